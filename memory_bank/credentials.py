@@ -1,0 +1,43 @@
+"""Keep credentials out of a folder that gets committed.
+
+Only formats with a telltale prefix are listed: a guess from entropy would refuse commit hashes and ids.
+"""
+
+import re
+from functools import cache
+
+from memory_bank.errors import BankError
+
+_FORMATS = {
+    "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|[\w-]+: .*\n){0,40}[\w+/=]{16,}",
+    "an AWS access key": r"(?:AKIA|ASIA)[0-9A-Z]{16}(?![0-9A-Za-z])",
+    "a GitHub token": r"gh[pousr]_[0-9A-Za-z]{36,}|github_pat_\w{40,}",
+    "a GitLab token": r"glpat-[\w-]{20,}",
+    "a Slack token": r"xox[abeprs]-\d[0-9A-Za-z-]{16,}",
+    "a Slack webhook": r"hooks\.slack\.com/services/T\w+/B\w+/\w{20,}",
+    "an Anthropic API key": r"sk-ant-[a-z]+\d\d-[\w-]{24,}",
+    "an OpenAI-style API key": r"sk-(?:proj|svcacct|admin|or-v1)-[\w-]{32,}|sk-[0-9A-Za-z]{32,}",
+    "a Google API key": r"AIza[\w-]{35}",
+    "a Stripe key": r"[sr]k_live_[0-9A-Za-z]{20,}",
+    "an npm token": r"npm_[0-9A-Za-z]{36}",
+    "a PyPI token": r"pypi-AgE[\w-]{50,}",
+    "a Hugging Face token": r"hf_[0-9A-Za-z]{34,}",
+    "a JSON web token": r"eyJ[\w-]{10,500}\.eyJ[\w-]{10,4000}\.[\w-]{20,}",
+}
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    return re.compile(r"(?<![0-9A-Za-z])(?:" + "|".join(f"({form})" for form in _FORMATS.values()) + ")", re.ASCII)
+
+
+def refuse_secrets(text: str, already_stored: str = "") -> None:
+    """Raise if `text` would add a secret. One that the file already holds must not block other edits."""
+    for match in _pattern().finditer(text):
+        if match[0] not in already_stored:
+            kind = list(_FORMATS)[(match.lastindex or 1) - 1]
+            raise BankError(
+                "secret",
+                f"The text holds what looks like {kind}, so nothing was written. "
+                "Say where the secret is kept (a variable's name, a vault path) and leave its value out.",
+            )

@@ -1,0 +1,65 @@
+"""The one exception that callers see."""
+
+import difflib
+import errno
+from collections.abc import Iterable
+from typing import Literal
+
+Code = Literal[
+    "ambiguous",
+    "busy",
+    "conflict",
+    "disk_full",
+    "internal",
+    "invalid_argument",
+    "invalid_settings",
+    "io_error",
+    "no_workspace",
+    "not_found",
+    "outside_bank",
+    "read_only",
+    "secret",
+    "too_large",
+    "unsafe_write",
+    "version_required",
+]
+
+
+class BankError(Exception):
+    """A failure whose message says what to do next.
+
+    `retryable` is true only if the same call may succeed later and has changed nothing so far.
+    """
+
+    def __init__(self, code: Code, message: str, *, retryable: bool = False) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.retryable = retryable
+
+
+def write_failure(error: OSError, name: str) -> BankError:
+    """Explain an operating system error that stopped a write before it replaced anything."""
+    start = f"Could not write {name}: {error.strerror or error}. Nothing was changed."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return BankError("disk_full", f"{start} Free some disk space, then repeat the call.", retryable=True)
+    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
+        return BankError("read_only", f"{start} Make the file and the bank's folder writable.")
+    return BankError("io_error", f"{start} Check the bank's folder and its disk.")
+
+
+def clip(text: str, length: int = 80) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def quoted(names: Iterable[str]) -> str:
+    return ", ".join(f'"{clip(name)}"' for name in names)
+
+
+def nearest(wanted: str, choices: Iterable[str], count: int = 3) -> list[str]:
+    """The choices that a mistyped or shortened `wanted` may have meant."""
+    folded = {choice.casefold(): choice for choice in choices}
+    wanted = wanted.casefold()[:200]
+    containing = [key for key in folded if wanted in key]
+    alike = difflib.get_close_matches(wanted, folded, count)
+    return [folded[key] for key in dict.fromkeys(containing + alike)][:count]

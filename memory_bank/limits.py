@@ -1,0 +1,24 @@
+"""Every size limit, in bytes of UTF-8 unless its name says otherwise."""
+
+from memory_bank.errors import BankError
+
+KB = 1024
+ENTRY = 256 * KB
+FILE = 16 * KB * KB
+FRONT_MATTER = 16 * KB
+QUERY = 8 * KB
+NAME = 1 * KB
+
+# Cline cuts the middle out of a longer reply.
+REPLY_CHARACTERS = 8_000
+READ_CHARACTERS = 80_000
+SMALLEST_REPLY_CHARACTERS = 1_000
+
+
+def describe(size: int) -> str:
+    return f"{size // KB**2} MB" if size >= KB**2 else f"{size // KB} KB"
+
+
+def check(what: str, size: int, limit: int, advice: str) -> None:
+    if size > limit:
+        raise BankError("too_large", f"{what} is {size:,} bytes, over the limit of {describe(limit)}. {advice}")
