@@ -1,0 +1,1 @@
+"""Bytes to outline to entries, and the edits made on them. Nothing here does I/O."""

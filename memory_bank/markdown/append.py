@@ -1,0 +1,210 @@
+"""Add one entry to a document without changing any text that is there."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from memory_bank.errors import BankError, clip, quoted
+from memory_bank.markdown import groups, items, lines, outline, places, vocabulary
+from memory_bank.markdown.document import Document
+from memory_bank.markdown.entry import Entry
+from memory_bank.markdown.outline import Heading, Section
+from memory_bank.markdown.vocabulary import Role
+
+
+@dataclass(frozen=True, slots=True)
+class Appended:
+    document: Document
+    entry: Entry
+    # Sentences for the caller about any choice that was made for it.
+    remarks: list[str]
+
+
+@dataclass(slots=True)
+class Spot:
+    """Where new text goes: before the block at `before`, under any `headings` that must be added there."""
+
+    before: int
+    role: Role | None = None
+    headings: list[Heading] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def append(document: Document, text: str, heading: Heading | None, now: datetime, fields: dict[str, str]) -> Appended:
+    """`fields` is the bookkeeping, with the id. Its kind comes from the heading, or failing that from the file."""
+    spot = _named_spot(document, heading) if heading else Spot(_end_of_list(document, document.sections[-1]))
+    _leave_conflict(document, spot, heading)
+    kind = spot.role.kind if spot.role else document.file.kind
+    changed = insert(document, spot, items.render(text, now, {"id": fields["id"], "kind": kind} | fields))
+    entry = next((entry for entry in reversed(changed.entries) if entry.id == fields["id"]), None)
+    # The parse is needed for the index anyway, and makes a fault in the rules above a refusal instead of damage.
+    kept_outline = len(changed.sections) == len(document.sections) + len(spot.headings)
+    if not entry or entry.content != items.clean(text) or not kept_outline:
+        raise BankError(
+            "unsafe_write",
+            f"The entry would not read back from that place in {document.name}, so nothing was written. "
+            "Name another section_header or file.",
+        )
+    return Appended(changed, entry, spot.remarks)
+
+
+def insert(document: Document, spot: Spot, text: str) -> Document:
+    """Put `text`, which has LF line ends, at a spot, with the blank lines that keep it apart from its neighbours."""
+    above = document.blocks[spot.before - 1] if spot.before else None
+    below = document.blocks[spot.before] if spot.before < len(document.blocks) else None
+    is_item = bool(items.MARKER.match(text))
+    text = "".join(f"{'#' * heading.level} {heading.title}\n\n" for heading in spot.headings) + text
+    at = document.offsets[spot.before]
+
+    if below and below.type == "item" and is_item and not spot.headings and not (above and above.type == "item"):
+        # On top of a list: the blank lines above it stay above.
+        lead = "\n" if above and not above.has_gap and above.type != "heading" else ""
+        trail = "\n" if below.has_gap and _is_item(document, spot.before + 1) else ""
+    else:
+        if above:
+            at = document.offsets[spot.before - 1] + lines.end_of_text(above.text)
+        in_list = above and above.type == "item" and is_item and not spot.headings
+        is_loose = spot.before > 1 and _is_item(document, spot.before - 2) and document.blocks[spot.before - 2].has_gap
+        lead = "\n" if at and (is_loose or not in_list) else ""
+        if above and above.closer:
+            lead = f"{above.closer}\n{lead}"
+            spot.remarks.append(f"Closed the fence or comment left open at line {document.line_numbers[-2] + 1}.")
+        trail = "\n" if below and at == document.offsets[spot.before] and below.type != "item" else ""
+    if at and document.text[at - 1] not in "\r\n":
+        lead = "\n" + lead
+    if below and lines.indent_width(below.text[:8]) >= 2:
+        # An indented line would become part of the new item. An empty comment ends a list and shows nothing.
+        trail = "\n<!-- -->\n" + trail
+    return document.splice(at, at, (lead + text + trail).replace("\n", lines.line_end(document.text, at)))
+
+
+def new_section(document: Document, wanted: Heading) -> Spot:
+    """The spot for a heading that is not there: the end of the file, or of as much of its path as exists."""
+    steps = wanted.steps()
+    parent = document.sections[0]
+    for known in range(len(steps) - 1, 0, -1):
+        if found := outline.follow(document.sections, steps[:known]):
+            parent, steps = found[-1], steps[known:]
+            break
+    spot = Spot(_above_title_line(document, parent.end))
+    for step in steps:
+        level = step.level if step.level > parent.level else max(parent.level + 1, 2)
+        if level > 6:
+            raise BankError("invalid_argument", "Markdown has six levels of headings. Name a shorter path.")
+        parent = Section(step.title, level, parent, 0)
+        spot.headings.append(Heading(step.title, level))
+    spot.role = places.role_of(parent)
+    if close := outline.close_titles(document.sections, wanted):
+        spot.remarks.append(f"The heading is new; close ones that were already there: {quoted(close)}.")
+    return spot
+
+
+def _named_spot(document: Document, wanted: Heading) -> Spot:
+    found = outline.find(document.sections, wanted)
+    if not found:
+        return _label_spot(document, wanted) or new_section(document, wanted)
+    section = found[-1]
+    spot = _group_spot(document, section) or Spot(_end_of_list(document, section))
+    spot.role = places.role_of(section)
+    if len(found) > 1 and not spot.headings:
+        others = list(dict.fromkeys(each.path for each in found if each.path != section.path))
+        advice = f" To pick another, name its path: {quoted(others[:3])}." if others else ""
+        spot.remarks.append(f"The heading is repeated {len(found)} times; used the last one.{advice}")
+    return spot
+
+
+def _group_spot(document: Document, section: Section) -> Spot | None:
+    """Where to go instead, if the end of `section` is the middle of a decision or is an older decision's."""
+    every = groups.groups_of(document.blocks, document.sections)
+    at, group = next((at, group) for at, group in enumerate(every) if section in group.sections)
+    if section is not group.head and vocabulary.decision_heading(group.head.title) == "bare":
+        # A Rationale goes with the newest Decision, even if that has none yet.
+        for later in every[at + 1 :]:
+            if later.head.parent is group.head.parent and vocabulary.decision_heading(later.head.title) == "bare":
+                group = later
+    if section in group.sections:
+        rest = document.blocks[section.own_end : group.sections[-1].own_end]
+        if all(block.filler or block.level for block in rest):
+            return None
+        if group.end == section.end:
+            return Spot(_end_of_list(document, group.sections[-1]))
+    remark = f'Opened a new "{clip(section.title)}" section, so that the filled one above stays with its group.'
+    return Spot(_above_title_line(document, group.end), None, [Heading(section.title, section.level)], [remark])
+
+
+def _label_spot(document: Document, wanted: Heading) -> Spot | None:
+    """A line such as "Next steps:" above a list stands for a heading."""
+    joined = [group for group in groups.groups_of(document.blocks, document.sections) if group.is_joined]
+    for at in reversed(range(len(document.blocks))):
+        label = places.label_of(document.blocks[at]) if _is_item(document, at + 1) else None
+        if not label or label[1] or not groups.lists_items(label[0]) or not outline.same_title(label[0], wanted.title):
+            continue
+        if any(group.head.start <= at < group.sections[-1].own_end for group in joined):
+            continue
+        end = next(end for end in range(at + 1, len(document.blocks) + 1) if not _is_item(document, end))
+        # A list that hangs on a dated line is part of that entry.
+        if any(line == document.line_numbers[at + 1] for line in document.entries.values()):
+            return Spot(_top_if_newest_first(document, at + 1, end) or end, vocabulary.role(label[0]))
+    return None
+
+
+def _end_of_list(document: Document, section: Section) -> int:
+    """The end of a section's own text, above its sub-sections and the rule that parts it from the next."""
+    end = _above_title_line(document, section.own_end)
+    blocks = document.blocks
+    # A rule right under a paragraph stays there: other readers take it for that paragraph's underline.
+    while (
+        end - 1 > section.body_start
+        and blocks[end - 1].type == "rule"
+        and (blocks[end - 2].type != "paragraph" or blocks[end - 2].has_gap)
+    ):
+        end -= 1
+    top = _top_if_newest_first(document, section.body_start, end)
+    return end if top is None else top
+
+
+def _top_if_newest_first(document: Document, start: int, end: int) -> int | None:
+    stamps = [
+        (at, item.stamp.moment)
+        for at, block in enumerate(document.blocks[start:end], start)
+        if (item := block.item) and item.stamp and not block.filler
+    ]
+    if len(stamps) < 3 or _comparable(stamps[0][1]) <= _comparable(stamps[-1][1]):
+        return None
+    steps = list(pairwise(_comparable(moment) for _, moment in stamps))
+    falls, rises = sum(a > b for a, b in steps), sum(a < b for a, b in steps)
+    top = stamps[0][0]
+    # The dated line must start an entry, or going above it would cut one in two.
+    is_clear = falls >= 2 and falls >= 4 * rises and document.line_numbers[top] in document.entries.values()
+    return top if is_clear else None
+
+
+def _comparable(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+
+
+def _leave_conflict(document: Document, spot: Spot, heading: Heading | None) -> None:
+    """An entry inside one side of a merge conflict would be lost when somebody keeps the other side."""
+    if "<<<<<<<" not in document.text:
+        return
+    markers = [(at, block.text[0]) for at, block in enumerate(document.blocks) if block.type == "conflict"]
+    last_above = next((mark for at, mark in reversed(markers) if at < spot.before), ">")
+    after = next((at + 1 for at, mark in markers if at >= spot.before and mark == ">"), None)
+    if last_above == ">" or after is None:
+        return
+    section = next(each for each in reversed(document.sections) if each.start < spot.before)
+    if after <= section.own_end and not spot.headings:
+        spot.before = after
+    else:
+        spot.before = len(document.blocks)
+        if heading and not spot.headings:
+            spot.headings = [Heading(heading.steps()[-1].title, max(section.level, 2))]
+    spot.remarks.append("That place is inside a merge conflict, so the entry went below the conflict.")
+
+
+def _above_title_line(document: Document, at: int) -> int:
+    return at - 1 if groups.title_line(document.blocks, document.sections, at) else at
+
+
+def _is_item(document: Document, at: int) -> bool:
+    return at < len(document.blocks) and document.blocks[at].type == "item"

@@ -1,0 +1,112 @@
+"""What a write changed, in lines, and how to take it back."""
+
+import difflib
+from collections import Counter
+from typing import NamedTuple
+
+from memory_bank.markdown import lines
+
+_CONTEXT = 3
+
+
+class Change(NamedTuple):
+    """The lines that differ, with a few unchanged ones on both sides to find the place again."""
+
+    line: int
+    before: str
+    after: str
+
+    @property
+    def lost_lines(self) -> list[str]:
+        """The lines with text that the write took away, as opposed to moved."""
+        kept = Counter(map(_bare, lines.split(self.after)))
+        lost = Counter(map(_bare, lines.split(self.before))) - kept
+        return [line for line in lost.elements() if line.strip()]
+
+
+def difference(old: str, new: str) -> Change | None:
+    """None if `new` only adds lines in one place, so that there is nothing to bring back."""
+    before, after = lines.split(old), lines.split(new)
+    head, tail = _common_ends(before, after)
+    if head + tail == len(before):
+        return None
+    head, tail = max(head - _CONTEXT, 0), max(tail - _CONTEXT, 0)
+    return Change(head, "".join(before[head : len(before) - tail]), "".join(after[head : len(after) - tail]))
+
+
+def with_line_ends(old: str, new: str, default: str) -> str:
+    """`new` with each line that `old` also has ending as it did there, and the others in `default`."""
+    before, after = lines.split(old), lines.split(new)
+    head, tail = _common_ends(before, after)
+    ends: dict[str, list[str]] = {}
+    for line in reversed(before[head : len(before) - tail]):
+        ends.setdefault(_bare(line), []).append(_end(line))
+    middle = after[head : len(after) - tail]
+    kept = [
+        *map(_end, before[:head]),
+        *((ends.get(_bare(line)) or [""]).pop() for line in middle),
+        *map(_end, before[len(before) - tail :]),
+    ]
+    return "".join(
+        _bare(line) + ((end or default) if _end(line) else "") for line, end in zip(after, kept, strict=True)
+    )
+
+
+def revert(text: str, change: Change) -> str:
+    """Undo a change in a file that may have moved on. Lines written since are kept."""
+    current, before, after = lines.split(text), lines.split(change.before), lines.split(change.after)
+    start = _find(current, after, change.line)
+    if _find(current, before, change.line) is not None and (start is None or len(before) > len(after)):
+        return text
+    if start is None:
+        return _join(_revert_line_by_line(current, before, after), text)
+    return _join([*current[:start], *before, *current[start + len(after) :]], text)
+
+
+def _revert_line_by_line(current: list[str], before: list[str], after: list[str]) -> list[str]:
+    keys = [_bare(line) for line in after]
+    matches = difflib.SequenceMatcher(None, keys, [_bare(line) for line in current]).get_matching_blocks()
+    now_at = {a + step: b + step for a, b, size in matches for step in range(size)}
+    removed: set[int] = set()
+    added: dict[int, list[str]] = {}
+    position = min(now_at.values(), default=len(current))
+    for tag, a1, a2, b1, b2 in difflib.SequenceMatcher(None, keys, [_bare(line) for line in before]).get_opcodes():
+        still_there = [now_at[line] for line in range(a1, a2) if line in now_at]
+        if tag != "equal":
+            added.setdefault(position, []).extend(before[b1:b2])
+            # If somebody has edited the new text since, it is theirs now and stays beside the old.
+            removed.update(still_there if len(still_there) == a2 - a1 else ())
+        position = still_there[-1] + 1 if still_there else position
+    result = []
+    for number in range(len(current) + 1):
+        result += added.get(number, [])
+        result += current[number : number + 1] if number not in removed else []
+    return result
+
+
+def _find(haystack: list[str], needle: list[str], near: int) -> int | None:
+    have, wanted = [_bare(line) for line in haystack], [_bare(line) for line in needle]
+    if not wanted:
+        return 0
+    starts = [at for at, line in enumerate(have) if line == wanted[0] and have[at : at + len(wanted)] == wanted]
+    return min(starts, key=lambda at: abs(at - near), default=None)
+
+
+def _join(parts: list[str], like: str) -> str:
+    end = lines.line_end(like)
+    return "".join([*(line if _end(line) else line + end for line in parts[:-1]), *parts[-1:]])
+
+
+def _common_ends(before: list[str], after: list[str]) -> tuple[int, int]:
+    most = min(len(before), len(after))
+    head = next((at for at in range(most) if _bare(before[at]) != _bare(after[at])), most)
+    tail = next((at for at in range(most - head) if _bare(before[-1 - at]) != _bare(after[-1 - at])), most - head)
+    return head, tail
+
+
+def _bare(line: str) -> str:
+    return line.rstrip("\r\n")
+
+
+def _end(line: str) -> str:
+    return line[len(_bare(line)) :]

@@ -1,0 +1,112 @@
+"""One version of one file, parsed. An edit gives a new document and reuses all that it did not touch."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+
+from memory_bank import limits
+from memory_bank.errors import BankError
+from memory_bank.markdown import blocks as scanner
+from memory_bank.markdown import extract, front_matter, lines, outline
+from memory_bank.markdown.blocks import Block
+from memory_bank.markdown.encoding import Source
+from memory_bank.markdown.entry import Entry, digest
+from memory_bank.markdown.front_matter import FrontMatter
+from memory_bank.markdown.outline import Section
+from memory_bank.markdown.places import FileFacts
+
+_EDIT_TOOL_MARKUP = (
+    "</write_to_file>",
+    "</replace_in_file>",
+    "</apply_diff>",
+    "<line_count>",
+    "------- SEARCH",
+    "+++++++ REPLACE",
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Document:
+    file: FileFacts
+    source: Source
+    front: FrontMatter
+    blocks: list[Block]
+    sections: list[Section]
+    # Where each block starts, and after the last one, where the file ends. Lines count from 0.
+    offsets: list[int]
+    line_numbers: list[int]
+    # In file order, each with the line where it starts.
+    entries: dict[Entry, int]
+    made: extract.Made
+
+    @property
+    def name(self) -> str:
+        return self.file.name
+
+    @property
+    def text(self) -> str:
+        return self.source.text
+
+    def text_of(self, section: Section) -> str:
+        """A section's exact text, with its heading and sub-sections."""
+        return self.text[self.offsets[section.start] : self.offsets[section.end]]
+
+    def splice(self, start: int, end: int, new: str) -> "Document":
+        # Checked before the parse so that the refusal is quick. The exact size in bytes is checked on saving.
+        if len(self.text) - (end - start) + len(new) > limits.FILE:
+            raise too_large(self.name)
+        return parse(self.name, self.source.splice(start, end, new), self)
+
+    def warnings(self) -> list[str]:
+        found = []
+        if self.source.damage:
+            found.append(f"{self.name} {self.source.damage}, so most writes to it are refused. Save it as UTF-8.")
+        if self.front.problem:
+            found.append(f"{self.name}: the front matter {self.front.problem}, so its keys are ignored.")
+        if self.blocks and self.blocks[-1].closer:
+            found.append(
+                f"{self.name}:{self.line_numbers[-2] + 1}: a fence or comment is never closed, which hides any "
+                f"heading below it. Add {self.blocks[-1].closer} where it should end."
+            )
+        if (line := self._first_line_starting("<<<<<<< ", "<<<<<<<\n")) is not None:
+            found.append(f"{self.name}:{line}: merge conflict markers. Keep the right side and remove them.")
+        if (line := self._first_line_starting(*_EDIT_TOOL_MARKUP)) is not None:
+            found.append(f"{self.name}:{line}: markup left by an assistant's edit tool. Remove it.")
+        return found
+
+    def _first_line_starting(self, *starts: str) -> int | None:
+        """Outside fences, where such a line is an example."""
+        if not any(start.strip() in self.text for start in starts):
+            return None
+        for block, first in zip(self.blocks, self.line_numbers, strict=False):
+            for number, line in enumerate(lines.split(lines.to_lf(block.text)), first + 1):
+                if block.type != "fence" and line.startswith(starts):
+                    return number
+        return None
+
+
+def parse(name: str, source: Source, previous: Document | None = None) -> Document:
+    front = front_matter.read(source.text)
+    file = FileFacts.of(name, front)
+    blocks = scanner.scan(source.text[len(front.text) :], previous.blocks if previous else ())
+    sections = outline.sections_of(blocks)
+    offsets = list(accumulate([len(block.text) for block in blocks], initial=len(front.text)))
+    line_numbers = list(accumulate([block.lines for block in blocks], initial=len(lines.split(front.text))))
+    earlier = previous.made if previous and previous.file == file else {}
+    entries, made = extract.extract(file, front, blocks, sections, line_numbers, earlier)
+    return Document(file, source, front, blocks, sections, offsets, line_numbers, entries, made)
+
+
+def empty(name: str) -> Document:
+    return parse(name, Source(""))
+
+
+def version(text: str) -> str:
+    """Stands for exactly the text that was read: a file's, a section's or an entry's."""
+    return digest(text, length=12)
+
+
+def too_large(name: str) -> BankError:
+    return BankError(
+        "too_large",
+        f"This write would take {name} past the limit of {limits.describe(limits.FILE)}. Write to a new file instead.",
+    )

@@ -1,0 +1,87 @@
+"""The one concept: an entry, with its kinds, statuses and ids."""
+
+import base64
+import hashlib
+import os
+from typing import NamedTuple
+
+from memory_bank.markdown.dates import Stamp
+
+TASK_KINDS = ("plan", "task", "change")
+KINDS = (
+    *("decision", "convention", "pattern", "focus", "question"),
+    *TASK_KINDS,
+    *("error", "solution", "dead_end", "preference", "note", "annotation", "trace"),
+    *("entity", "spec", "session", "observation"),
+)
+OPEN_STATUSES = ("todo", "doing", "blocked")
+OBSOLETE_STATUSES = ("dropped", "superseded", "archived")
+TASK_STATUSES = (*OPEN_STATUSES, "done", "dropped")
+STATUSES = (*TASK_STATUSES, "active", "resolved", "superseded", "archived")
+
+# Crockford's digits: no i, l, o or u to misread.
+_ID_DIGITS = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghjkmnpqrstvwxyz")
+
+Fields = tuple[tuple[str, str], ...]
+
+
+class Link(NamedTuple):
+    relation: str
+    target: str
+
+
+class Entry(NamedTuple):
+    """What an entry says. Where it stands is kept by its document, so an entry that only moved is still equal."""
+
+    id: str
+    file: str
+    section: str
+    content: str
+    kind: str
+    status: str
+    stamp: Stamp | None = None
+    title: str = ""
+    # The line that stands for a heading above the entry's list, such as "Next steps:".
+    label: str = ""
+    tags: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
+    # The bookkeeping as written, fields of later versions included. Empty if the id is a hash.
+    fields: Fields = ()
+    # Reads as open, but a later repeat of its heading or the archive folder says that it is history.
+    outdated: bool = False
+    # A heading with nothing under it, or front matter: a query can find it, but it is never listed.
+    bare: bool = False
+
+    def field(self, name: str) -> str:
+        return next((value for key, value in self.fields if key == name), "")
+
+    @property
+    def pinned(self) -> bool:
+        return self.field("pinned") in ("yes", "true", "1")
+
+    @property
+    def is_open(self) -> bool:
+        return not self.outdated and (
+            self.status in OPEN_STATUSES or (self.kind, self.status) == ("question", "active")
+        )
+
+    @property
+    def is_obsolete(self) -> bool:
+        return self.outdated or self.status in OBSOLETE_STATUSES
+
+
+def default_status(kind: str) -> str:
+    return "done" if kind == "change" else "todo" if kind in TASK_KINDS else "active"
+
+
+def random_id() -> str:
+    return _spell(os.urandom(5))
+
+
+def digest(*parts: str, length: int = 10) -> str:
+    """A short hash. The default is longer than a random id, so the two can never be equal."""
+    return _spell(hashlib.sha256("\0".join(parts).encode()).digest()[:15])[:length]
+
+
+def _spell(data: bytes) -> str:
+    return base64.b32encode(data).translate(_ID_DIGITS).decode()

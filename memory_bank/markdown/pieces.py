@@ -1,0 +1,205 @@
+"""Decide which blocks make up each entry. Every piece is a run of whole lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from memory_bank.markdown import groups, lines, places, tables, vocabulary
+from memory_bank.markdown.blocks import Block, flatten
+from memory_bank.markdown.groups import Group
+from memory_bank.markdown.outline import Section
+from memory_bank.markdown.places import FileFacts, Place
+from memory_bank.markdown.vocabulary import Role
+
+# About a screenful: small enough to be a useful hit, large enough to keep a thought together.
+PROSE_CHARACTERS = 1200
+
+_ITALIC = re.compile(r"([*_])[^*_\n].*[^*_]\1")
+
+
+class Piece(NamedTuple):
+    # "item": a list item, row or dated line, with what hangs on it. "record": a heading with its body.
+    # "bare": a heading or label that no other piece makes searchable.
+    form: Literal["item", "prose", "record", "bare"]
+    blocks: tuple[Block, ...]
+    place: Place
+    line: int
+
+
+@dataclass(slots=True)
+class _Cutter:
+    blocks: Sequence[Block]
+    sections: Sequence[Section]
+    line_numbers: Sequence[int]
+    file: FileFacts
+    done: list[Piece] = field(default_factory=list)
+    # The piece that may still grow.
+    open: Piece | None = None
+    growing: list[Block] = field(default_factory=list)
+    size: int = 0
+
+    def group(self, group: Group, place_of: dict[Section, Place]) -> None:
+        record = place_of[group.head] if group.is_joined else None
+        if record and group.is_decision and not (record.role and record.role.kind == "decision"):
+            record = record._replace(role=Role("decision", "active"))
+        announced = record and group.is_decision and groups.title_line(self.blocks, self.sections, group.head.start)
+        if record and announced and self.open:
+            self.open = self.open._replace(form="record", place=record)
+        else:
+            self.close()
+        for section in group.sections:
+            place = place_of[section]
+            if record:
+                self.add("record", self.blocks[section.start], record, self.line_numbers[section.start])
+            else:
+                self.close()
+                self.heading(section, place)
+            self.body(section, place, record)
+
+    def heading(self, section: Section, place: Place) -> None:
+        is_empty = all(self.blocks[at].filler or self.blocks[at].level for at in range(section.start, section.end))
+        if (is_empty or section.is_title) and not vocabulary.is_stock(section.title):
+            self.done.append(Piece("bare", (self.blocks[section.start],), place, self.line_numbers[section.start]))
+
+    def body(self, section: Section, place: Place, record: Place | None) -> None:
+        own = self.blocks[section.body_start : section.own_end]
+        title_line = own[-1] if groups.title_line(self.blocks, self.sections, section.own_end) else None
+        # `here` is `place` as changed by a label, which lasts to the end of the list below it.
+        here, listed, past_rule = place, False, False
+        for block, line in flatten(own, self.line_numbers[section.body_start]):
+            item = block.item
+            if item and (item.fields or (item.mark and places.is_task(item, record or here, self.file))):
+                self.close()
+                self.done.append(Piece("item", (block,), here, line))
+                listed = listed or not item.fields
+            elif block.filler:
+                past_rule = past_rule or block.type == "rule"
+                if self.is_open("record") and block.type not in ("rule", "conflict"):
+                    self.growing.append(block)
+                else:
+                    self.close()
+            elif item and item.dated and not (record and block is own[0] and self.opens_part(section)):
+                # Below a rule, a dated line is a footnote to the file and has nothing to do with the last heading.
+                is_footnote = block is title_line or (past_rule and block.type == "paragraph")
+                self.close()
+                self.add("item", block, here._replace(role=None, outdated=False) if is_footnote else here, line)
+                listed = True
+            elif self.hangs_on_dated_line(block):
+                self.growing.append(block)
+            elif record:
+                self.add("record", block, record, line)
+            elif block.type == "item":
+                self.list_item(block, here, line)
+                listed = True
+            elif block.type == "table":
+                self.table(block, here, line)
+            else:
+                if listed:
+                    here, listed = place, False
+                here = self.text(block, places.NOTE if section.is_title or past_rule else None, here, place, line)
+
+    def opens_part(self, section: Section) -> bool:
+        """Whether a date at the top of this section is the date of its decision."""
+        return bool(vocabulary.decision_heading(section.title)) or vocabulary.is_decision_part(section.title)
+
+    def hangs_on_dated_line(self, block: Block) -> bool:
+        if not (self.is_open("item") and self.growing[0].type == "paragraph"):
+            return False
+        last = self.growing[-1]
+        goes_on = block.type in ("fence", "code") or block.text.startswith("**") or last.type == block.type == "item"
+        return goes_on or not last.has_gap or last.body.rstrip("*").endswith((":", "："))
+
+    def list_item(self, block: Block, place: Place, line: int) -> None:
+        if place.itemised:
+            self.close()
+            self.done.append(Piece("item", (block,), place, line))
+        else:
+            self.prose(block, place, line)
+
+    def table(self, block: Block, place: Place, line: int) -> None:
+        table = tables.read(block)
+        if not (table.role or table.is_dated or place.itemised) or not table.rows:
+            self.prose(block, place._replace(role=places.NOTE) if place.itemised else place, line)
+            return
+        self.close()
+        place = place._replace(label=table.header, role=place.role or table.role)
+        self.done += [Piece("item", (row,), place, at) for at, row in enumerate(table.rows, line + 2) if not row.filler]
+
+    def text(self, block: Block, aside: Role | None, here: Place, place: Place, line: int) -> Place:
+        """Take a paragraph, fence or the like, and return the place of what follows it."""
+        label, rest = places.label_of(block) or ("", "")
+        if label and vocabulary.role(label) and groups.lists_items(label):
+            self.close()
+            if rest:
+                self.done.append(Piece("prose", (block,), place.under(label), line))
+                return place
+            if not vocabulary.is_stock(label):
+                self.done.append(Piece("bare", (block,), place, line))
+            return place.under(label)
+        if here.itemised:
+            # A sentence that leads into a list of tasks is no task, and nor is a remark in italics or a code sample.
+            leads_in = (label and not rest) or block.body.endswith((":", "：")) or _ITALIC.fullmatch(block.body)
+            if leads_in or aside or (block.type != "paragraph" and not self.is_open("prose")):
+                self.prose(block, here._replace(role=places.NOTE), line)
+                return place.under(label) if label and not rest else here
+        self.prose(block, here, line)
+        return here
+
+    def prose(self, block: Block, place: Place, line: int) -> None:
+        for part in _readable_parts(block):
+            if not (self.open and self.open.place == place) or self.size + len(part.body) > PROSE_CHARACTERS:
+                self.close()
+            self.add("prose", part, place, line)
+            line += part.lines
+
+    def is_open(self, form: str) -> bool:
+        return self.open is not None and self.open.form == form
+
+    def add(self, form: Literal["item", "prose", "record"], block: Block, place: Place, line: int) -> None:
+        if not self.is_open(form):
+            self.close()
+            self.open = Piece(form, (), place, line)
+        self.growing.append(block)
+        self.size += len(block.body)
+
+    def close(self) -> None:
+        if not self.open:
+            return
+        kept = self.growing
+        while kept and (kept[-1].filler or (kept[-1].level and (len(kept) > 1 or not _is_statement(kept[0].title)))):
+            kept.pop()
+        if kept:
+            self.done.append(self.open._replace(blocks=tuple(kept)))
+        self.open, self.growing, self.size = None, [], 0
+
+
+def cut(
+    blocks: Sequence[Block], sections: Sequence[Section], line_numbers: Sequence[int], file: FileFacts
+) -> list[Piece]:
+    cutter = _Cutter(blocks, sections, line_numbers, file)
+    place_of = places.places_of(sections, file)
+    for group in groups.groups_of(blocks, sections):
+        cutter.group(group, place_of)
+    cutter.close()
+    return cutter.done
+
+
+def _is_statement(title: str) -> bool:
+    """Whether a record's heading says something with no body: "2025-04-27: shipped" does, "2025-04-27" does not."""
+    return not vocabulary.is_stock(groups.without_date(title))
+
+
+def _readable_parts(block: Block) -> Iterator[Block]:
+    if len(block.body) <= 2 * PROSE_CHARACTERS:
+        yield block
+        return
+    kept: list[str] = []
+    size = 0
+    for line in lines.split(lines.to_lf(block.text)):
+        if size + len(line) > PROSE_CHARACTERS and kept and line.strip():
+            yield Block(block.type, "".join(kept), len(kept))
+            kept, size = [], 0
+        kept.append(line)
+        size += len(line)
+    yield Block(block.type, "".join(kept), len(kept), closer=block.closer)
