@@ -1,0 +1,1 @@
+"""Keyword search: words, the index, ranking and excerpts."""

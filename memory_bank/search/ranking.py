@@ -1,0 +1,123 @@
+"""Choose and order the entries that answer a search."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import NamedTuple
+
+from memory_bank.markdown.entry import Entry
+from memory_bank.search import words
+from memory_bank.search.index import Index
+
+_OBSOLETE_FACTOR = 0.5
+
+
+class Hit(NamedTuple):
+    entry: Entry
+    # From 1.
+    line: int
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    """An entry must pass each filter that is set: any one of its kinds or statuses, and all of its tags."""
+
+    zone: tzinfo
+    kinds: tuple[str, ...] = ()
+    statuses: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    # A file's name, or a folder's with its final slash.
+    place: str = ""
+    since: datetime | None = None
+    fields: tuple[tuple[str, str], ...] = ()
+
+    def accepts(self, entry: Entry) -> bool:
+        if self.kinds and entry.kind not in self.kinds:
+            return False
+        if self.statuses and not any(_has_status(entry, status) for status in self.statuses):
+            return False
+        if self.tags and not {tag.casefold() for tag in entry.tags}.issuperset(self.tags):
+            return False
+        if self.place and not (
+            entry.file.startswith(self.place) if self.place[-1] == "/" else entry.file == self.place
+        ):
+            return False
+        if self.since and not self._is_since(entry, self.since):
+            return False
+        return not self.fields or all(entry.field(name).casefold() == value.casefold() for name, value in self.fields)
+
+    def _is_since(self, entry: Entry, since: datetime) -> bool:
+        if not entry.stamp:
+            return False
+        # An entry with a date and no time could be from any hour of that day.
+        if not entry.stamp.has_time:
+            return entry.stamp.moment.date() >= since.astimezone(self.zone).date()
+        return entry.stamp.at(self.zone) >= since
+
+
+def search(index: Index, query: str, filters: Filters, count: int) -> list[Hit]:
+    """The first `count` hits. The order depends on the files alone, never on how the index came to be."""
+    newest_first = _newest_first(index, filters.zone)
+    expression = words.parse(query).expression
+    if expression:
+        scores = _best(index, expression, filters, count)
+        found = sorted(scores, key=lambda entry: (-scores[entry], entry.bare, newest_first(entry)))[:count]
+    else:
+        # Symbols such as "✅" or "->" hold no word, so they are looked for as they are.
+        literal = query.strip()
+        listed = (each for each in _all(index) if (literal in each.content if literal else not each.bare))
+        found = heapq.nsmallest(count, filter(filters.accepts, listed), key=newest_first)
+    return [Hit(entry, index.documents[entry.file].entries[entry] + 1) for entry in found]
+
+
+def _best(index: Index, expression: str, filters: Filters, count: int) -> dict[Entry, float]:
+    """Scores that include the best `count`. Nothing raises a score, so reading stops at the first that is too low."""
+    scores: dict[Entry, float] = {}
+    leading: list[float] = []
+    matches = index.matches(expression)
+    for entry, score in matches:
+        if len(leading) == count and score < leading[0]:
+            break
+        if not filters.accepts(entry):
+            continue
+        scores[entry] = score * _OBSOLETE_FACTOR if entry.is_obsolete or entry.bare else score
+        # One with a successor may sink further, so it cannot be counted on to fill a place.
+        if not index.successors.get(entry.id):
+            (heapq.heappushpop if len(leading) == count else heapq.heappush)(leading, scores[entry])
+    if any(index.successors.get(entry.id) for entry in scores):
+        every = dict(index.matches(expression))
+        for entry in scores:
+            scores[entry] = min(scores[entry], _ceiling(index, entry, every, filters))
+    return scores
+
+
+def _ceiling(index: Index, entry: Entry, scores: dict[Entry, float], filters: Filters) -> float:
+    """Just under the score of every later entry in the chain that replaced this one."""
+    ceiling, step = float("inf"), 1.0
+    seen, level = {entry}, {entry}
+    while level := {later for each in level if each.is_obsolete for later in index.successors.get(each.id, ())} - seen:
+        seen |= level
+        step *= 0.999
+        for later in filter(filters.accepts, level & scores.keys()):
+            ceiling = min(ceiling, scores[later] * step * (_OBSOLETE_FACTOR if later.is_obsolete else 1))
+    return ceiling
+
+
+def _newest_first(index: Index, zone: tzinfo) -> Callable[[Entry], tuple[float, str, int]]:
+    def key(entry: Entry) -> tuple[float, str, int]:
+        line = index.documents[entry.file].entries[entry]
+        # Of two entries from the same second, the one further down was written later. Undated ones come last.
+        return (
+            (-entry.stamp.at(zone).timestamp(), entry.file, -line) if entry.stamp else (float("inf"), entry.file, line)
+        )
+
+    return key
+
+
+def _all(index: Index) -> Iterator[Entry]:
+    return (entry for document in index.documents.values() for entry in document.entries)
+
+
+def _has_status(entry: Entry, status: str) -> bool:
+    return entry.is_open if status == "open" else entry.pinned if status == "pinned" else entry.status == status

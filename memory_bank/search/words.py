@@ -1,0 +1,85 @@
+"""Prepare text and queries for FTS5, whose own tokenizer knows only spaces and punctuation."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+# Combining marks are kept inside words, which Indic scripts need.
+TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+
+_STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about after all also am an and any are as at be because been before being but by can could d did do does
+        doing for from had has have having he her here him his how i if in into is it its ll m me my of on or our re s
+        she should so some such t than that the their them then there these they this those to too us ve very was we
+        were what when where which while who whom whose why will with would you your""",
+    )
+)
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose particles join the word.
+_UNSPACED = re.compile(
+    "[\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f]+"
+)
+_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_CAMEL_WORD = re.compile(r"(?<![^\W_])[^\W_]+?(?:(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z][a-z]{2})[^\W_]*")
+_LANGUAGE = re.compile(r"(\+\+|#)(?:(?<=\b[a-zA-Z]\+\+)|(?<=\b[cfCF]#)(?!\w))")
+_VARIATION = re.compile("[\ufe00-\ufe0f\u20e3]")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    # For FTS5's MATCH. Every term is quoted, so nothing in a query is syntax. Empty if it has no word at all.
+    expression: str
+    # To find the matching part of a long entry.
+    words: tuple[str, ...]
+
+
+def prepare(text: str) -> str:
+    """`getUserName` becomes "get User Name" and is added whole at the end, so that either spelling finds it."""
+    text = _UNSPACED.sub(_spaced, _normalise(text)) if not text.isascii() else _normalise(text)
+    whole: list[str] = []
+
+    def split(match: re.Match[str]) -> str:
+        whole.append(match[0])
+        return _HUMP.sub(" ", match[0])
+
+    return " ".join([_CAMEL_WORD.sub(split, text), *whole])
+
+
+def parse(query: str) -> Query:
+    text = _normalise(query)
+    runs = _UNSPACED.findall(text)
+    chunks = [parts for chunk in _UNSPACED.sub(" ", text).split() if (parts := _parts(chunk))]
+    terms: list[str] = []
+    for parts in chunks:
+        pieces = [piece for part in parts for piece in _HUMP.split(part)]
+        terms += [" ".join(parts), " ".join(pieces)]
+        # Alone, `flask-login` is a name to look up. In a sentence, its parts are clues as well.
+        if len(chunks) + len(runs) > 1:
+            terms += parts + pieces
+    terms = list(dict.fromkeys(term.lower() for term in terms))
+    telling = [term for term in terms if not _STOP_WORDS.issuperset(term.split())]
+    terms = telling if telling or runs else terms
+    pairs = list(dict.fromkeys(pair for run in runs for pair in _pairs(run) or [run]))
+    quoted = [f'"{term}"' for term in terms] + [f'"{pair}"' if len(pair) > 1 else f'"{pair}"*' for pair in pairs]
+    return Query(" OR ".join(quoted), (*terms, *pairs))
+
+
+def _normalise(text: str) -> str:
+    if not text.isascii():
+        text = _VARIATION.sub("", unicodedata.normalize("NFKC", text))
+    return _LANGUAGE.sub(lambda match: "sharp" if match[1] == "#" else "plusplus ", text)
+
+
+def _parts(chunk: str) -> list[str]:
+    return "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in chunk).split()
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+def _spaced(run: re.Match[str]) -> str:
+    # With the last character alone, every character starts a token, so a prefix query finds a one-character word.
+    return f" {' '.join([*_pairs(run[0]), run[0][-1]])} "

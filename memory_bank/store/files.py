@@ -1,0 +1,114 @@
+"""List and read the bank's files, with stamps that tell when to read them again."""
+
+import os
+import stat
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from memory_bank import limits
+from memory_bank.errors import BankError
+from memory_bank.markdown.encoding import scrub
+from memory_bank.store import names
+
+_SECOND = 10**9
+
+
+class FileStamp(NamedTuple):
+    size: int
+    modified: int
+    changed: int
+    inode: int
+
+    @classmethod
+    def of(cls, status: os.stat_result) -> "FileStamp":
+        return cls(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+
+
+class Contents(NamedTuple):
+    data: bytes
+    stamp: FileStamp
+    # False if the file was read within a clock tick of its last change. A second change of the same size in that
+    # tick would leave the stamp as it is, so the stamp proves nothing until the file has been read once more.
+    settled: bool
+
+
+@dataclass(slots=True)
+class Listing:
+    stamps: dict[str, FileStamp] = field(default_factory=dict)
+    # Links to other files of the bank. They are listed but not indexed, or each entry would be found twice.
+    aliases: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def sweep(folder: Path) -> Listing:
+    """Every Markdown file that is not hidden. A linked folder in the bank is reached by its real name."""
+    listing = Listing()
+    prefixes = [""]
+    for prefix in prefixes:
+        try:
+            with os.scandir(folder / prefix) as found:
+                children = [child for child in found if not child.name.startswith(".")]
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            listing.warnings.append(f"{scrub(prefix) or 'The bank'} cannot be listed: {error.strerror}.")
+            continue
+        for child in children:
+            name = prefix + child.name
+            if child.is_dir(follow_symlinks=False):
+                prefixes.append(f"{name}/")
+            elif names.is_markdown(name):
+                _list_file(folder, name, child.path, listing)
+            elif (
+                child.is_symlink() and os.path.isdir(child) and not Path(os.path.realpath(child)).is_relative_to(folder)
+            ):
+                listing.warnings.append(f"{scrub(name)} is a link to a folder outside the bank, so it is skipped.")
+    return listing
+
+
+def _list_file(folder: Path, name: str, path: str, listing: Listing) -> None:
+    if scrub(name) != name:
+        listing.warnings.append(f"{scrub(name)} is skipped because its name is not valid Unicode. Rename it.")
+        return
+    try:
+        # On Windows the directory's own copy of the stamp can lag behind the file's.
+        status = os.lstat(path)
+        if stat.S_ISREG(status.st_mode):
+            listing.stamps[name] = FileStamp.of(status)
+        elif stat.S_ISLNK(status.st_mode) and names.confine(folder, name).is_file():
+            listing.aliases.append(name)
+    except BankError as error:
+        listing.warnings.append(error.message)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        listing.warnings.append(f"{name} cannot be read: {error.strerror}.")
+
+
+def read(path: Path, name: str) -> Contents | None:
+    """None if there is no such file. `path` comes from `names.confine` or a sweep, so it is no link."""
+    # Without O_NONBLOCK, a named pipe called x.md would hang the server.
+    flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+    now = time.time_ns()
+    try:
+        descriptor = os.open(path, flags)
+        try:
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
+                raise BankError("invalid_argument", f"{name} is not an ordinary file. Name another.")
+            limits.check(name, status.st_size, limits.FILE, "It is skipped; split it into smaller files.")
+            with open(descriptor, "rb", closefd=False) as file:
+                data = file.read()
+        finally:
+            os.close(descriptor)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise BankError(
+            "io_error", f"{name} cannot be read: {error.strerror}. Check its name and permissions."
+        ) from error
+    # Whole seconds mean a file system that counts in ones or twos. The others tick at least every 16 ms.
+    tick = 3 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 10
+    return Contents(data, FileStamp.of(status), now - max(status.st_mtime_ns, status.st_ctime_ns) > tick)

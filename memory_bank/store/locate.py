@@ -1,0 +1,256 @@
+"""Find the bank that a call means. docs/workspaces.md gives the order."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from memory_bank.errors import BankError, clip
+from memory_bank.store import git_folders
+from memory_bank.store.names import LOCAL, is_markdown
+
+DEFAULT = "memory-bank"
+FOLDERS = (DEFAULT, "memory_bank", ".kilocode/rules/memory-bank")
+
+_STANDARD_FILES = {
+    f"{name}.md".lower()
+    for name in (
+        *(
+            "productContext",
+            "activeContext",
+            "progress",
+            "decisionLog",
+            "systemPatterns",
+            "projectbrief",
+            "techContext",
+        ),
+        *("brief", "product", "context", "architecture", "tech"),
+    )
+}
+_CODE = re.compile(r"\.(?:pyi?|pyc|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|dart|exs?)$", re.IGNORECASE)
+_NOT_OURS = {"node_modules", "vendor", "site-packages", "venv", "target", "build", "dist", "__pycache__"}
+_MOST_FOLDERS_WALKED = 5000
+_HOW_TO_NAME = (
+    "Pass the project's absolute path as the workspace argument, or start the server with --workspace PATH "
+    "or with MEMORY_BANK_WORKSPACE set."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    project: Path
+    # With links resolved. It need not exist yet.
+    folder: Path
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    """What the process was started with."""
+
+    cwd: Path | None
+    bank: str = ""
+    workspace: str = ""
+    claude_project: str = ""
+
+    @classmethod
+    def of_this_process(cls, bank: str | None = None, workspace: str | None = None) -> "Launch":
+        try:
+            cwd = Path.cwd()
+        except OSError:
+            cwd = None
+        return cls(
+            cwd,
+            bank or ("" if workspace else os.environ.get("MEMORY_BANK_DIR", "")),
+            workspace or ("" if bank else os.environ.get("MEMORY_BANK_WORKSPACE", "")),
+            os.environ.get("CLAUDE_PROJECT_DIR", ""),
+        )
+
+
+def default_bank(launch: Launch, roots: Sequence[Path] = ()) -> Location:
+    """The bank of a call that names no workspace. `roots` are the client's."""
+    if found := without_roots(launch):
+        return found
+    usable = [root.resolve() for root in roots if os.path.isdir(root) and _can_be_project(root.resolve())]
+    if usable:
+        return _in_project(next((root for root in usable if _bank_in(root)), usable[0]))
+    # A client that does not expand variables rarely starts servers in the project, so the bare folder is no evidence.
+    if launch.workspace:
+        raise _unexpanded(launch.workspace)
+    if launch.cwd and _can_be_project(launch.cwd):
+        return _in_project(launch.cwd)
+    where = f"was started in {launch.cwd}, which is no project" if launch.cwd else "has no working directory"
+    raise BankError("no_workspace", f"Memory Bank {where}. {_HOW_TO_NAME}")
+
+
+def without_roots(launch: Launch) -> Location | None:
+    """The steps that come before asking the client for its roots."""
+    if named := _named(launch):
+        return named
+    if launch.cwd and (project := _project_above(launch.cwd)):
+        return _in_project(project)
+    if launch.claude_project and "${" not in launch.claude_project:
+        project = _path(launch.claude_project, launch.cwd)
+        if os.path.isdir(project) and _can_be_project(project):
+            return _in_project(project)
+    return None
+
+
+def workspace_bank(launch: Launch, workspace: str, *, may_be_new: bool) -> Location:
+    """The bank of a call that names a workspace. A model chose this path, so it is trusted less than a flag."""
+    if workspace in ("global", "all"):
+        raise BankError("no_workspace", f'There is no workspace named "{workspace}". Give a project\'s absolute path.')
+    named = _named(launch)
+    project = _project(workspace, named.project if named else launch.cwd)
+    if named and project in (named.project, named.folder):
+        return named
+    if named and not project.is_relative_to(named.project):
+        raise BankError(
+            "outside_bank",
+            f"This server was started for {named.project}, and {project} is not inside it. Leave workspace out.",
+        )
+    if not (may_be_new or git_folders.is_root(project) or _bank_in(project)):
+        above = _project_above(project)
+        advice = f"Did you mean {above}?" if above else "To start a bank there, call initialize_memory_bank."
+        raise BankError("no_workspace", f"{project} is not a git root and holds no memory bank. {advice}")
+    return _in_project(project)
+
+
+def is_bank(folder: Path) -> bool:
+    """A switch to a branch without the bank leaves the ignored `.local/` behind, and that is no bank."""
+    try:
+        return set(os.listdir(folder)) - {".DS_Store"} != {LOCAL}
+    except PermissionError:
+        return os.path.isdir(folder)
+    except OSError:
+        return False
+
+
+def other_banks(location: Location) -> list[Path]:
+    """The banks elsewhere in the repository, nearest to its root first."""
+    root = git_folders.root_above(location.project)
+    if not root or not _can_be_project(root):
+        return []
+    found = (_bank_in(folder) for folder in islice(_folders_below(root), _MOST_FOLDERS_WALKED))
+    return [folder for folder in found if folder and folder != location.folder and _markdown_in(folder)]
+
+
+def _named(launch: Launch) -> Location | None:
+    has_workspace = launch.workspace and "${" not in launch.workspace
+    project = _project(launch.workspace, launch.cwd) if has_workspace else None
+    if not launch.bank:
+        return _in_project(project) if project else None
+    is_relative = not os.path.isabs(os.path.expanduser(launch.bank))
+    base = project or launch.cwd
+    if is_relative and launch.workspace and not project:
+        raise _unexpanded(launch.workspace)
+    folder = _path(launch.bank, base)
+    if not _can_be_project(folder) or (is_relative and base and base == base.parent):
+        raise BankError(
+            "no_workspace", f"{folder} cannot be the bank. Give --bank the absolute path of a folder of notes."
+        )
+    root = git_folders.root_above(folder)
+    return Location(project or (root if root and _can_be_project(root) else folder.parent), folder)
+
+
+def _project(given: str, base: Path | None) -> Path:
+    project = _path(given, base)
+    if not _can_be_project(project):
+        raise BankError("no_workspace", f"{project} is the root or the home folder, and no project. {_HOW_TO_NAME}")
+    if not os.path.isdir(project):
+        raise BankError("no_workspace", f"The workspace {clip(str(project), 300)} is not a folder. {_HOW_TO_NAME}")
+    # Naming the bank where its project is wanted would otherwise start a second bank inside it.
+    if project.name in FOLDERS and _has_standard_file(project) and not _bank_in(project):
+        return project.parents[2] if project.as_posix().endswith(FOLDERS[2]) else project.parent
+    return project
+
+
+def _path(given: str, base: Path | None) -> Path:
+    if "${" in given:
+        raise _unexpanded(given)
+    try:
+        return Path(os.path.realpath(os.path.join(base or "", os.path.expanduser(given))))
+    except (OSError, ValueError):
+        raise BankError("no_workspace", f"{clip(given)!r} is not a usable path. {_HOW_TO_NAME}") from None
+
+
+def _unexpanded(given: str) -> BankError:
+    return BankError("no_workspace", f"The client did not expand the variable in {clip(given)}. {_HOW_TO_NAME}")
+
+
+def _can_be_project(folder: Path) -> bool:
+    return (
+        folder != folder.parent
+        and folder != Path(os.path.realpath(os.path.expanduser("~")))
+        and "${" not in str(folder)
+    )
+
+
+def _project_above(start: Path) -> Path | None:
+    root = git_folders.root_above(start)
+    # A home folder that is a repository of dotfiles does not make one project of everything in it.
+    root = root if root and _can_be_project(root) else None
+    for folder in filter(_can_be_project, (start, *start.parents)):
+        bank = _bank_in(folder)
+        if folder == root or (bank and (root or folder == start or _has_standard_file(bank))):
+            return folder
+    return None
+
+
+def _in_project(project: Path) -> Location:
+    named = _bank_in(project) or project / DEFAULT
+    folder = Path(os.path.realpath(named))
+    inside = folder.relative_to(project).parts if folder.is_relative_to(project) else ()
+    if not inside or ".git" in inside or not _can_be_project(project):
+        raise BankError(
+            "outside_bank",
+            f"{named} leads to {folder}, outside the project's own files. If that is meant, pass it as --bank.",
+        )
+    return Location(project, folder)
+
+
+def _bank_in(project: Path) -> Path | None:
+    default, underscored, kilo = (project / name for name in FOLDERS)
+    found = [default] if is_bank(default) else []
+    # memory_bank/ is also what a Python package would be called.
+    if os.path.isdir(underscored) and _is_only_notes(underscored):
+        found.append(underscored)
+    if is_bank(kilo):
+        found.append(kilo)
+    if len(found) > 1:
+        return next((folder for folder in found if _markdown_in(folder)), found[0])
+    return found[0] if found else None
+
+
+def _is_only_notes(folder: Path) -> bool:
+    return not any(_CODE.search(name) for name in _names_below(folder)) and _markdown_in(folder)
+
+
+def _markdown_in(folder: Path) -> bool:
+    return any(map(is_markdown, _names_below(folder)))
+
+
+def _names_below(folder: Path) -> Iterator[str]:
+    for _, folders, files in islice(os.walk(folder), _MOST_FOLDERS_WALKED):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        yield from files
+
+
+def _has_standard_file(folder: Path) -> bool:
+    try:
+        return any(name.lower() in _STANDARD_FILES for name in os.listdir(folder))
+    except OSError:
+        return False
+
+
+def _folders_below(root: Path) -> Iterator[Path]:
+    """Breadth first, so that a cap on the walk costs only the deepest folders."""
+    queue = [root]
+    for folder in queue:
+        yield folder
+        try:
+            children = sorted(each.name for each in os.scandir(folder) if each.is_dir(follow_symlinks=False))
+        except OSError:
+            continue
+        queue += [folder / name for name in children if not name.startswith(".") and name not in _NOT_OURS]

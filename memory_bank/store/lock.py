@@ -1,0 +1,74 @@
+"""One writer a bank at a time, across threads and processes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memory_bank.errors import BankError
+from memory_bank.store import atomic
+from memory_bank.store.names import LOCAL
+
+WAIT_SECONDS = 10.0
+
+_IGNORE_EVERYTHING = b"*\n"
+
+
+@dataclass(frozen=True, slots=True)
+class Held:
+    # For temporary files: on the bank's file system, and out of git's sight.
+    scratch: Path
+    inode: int
+
+    def is_intact(self) -> bool:
+        """`git clean -x` can delete the lock file while it is held, which lets a second writer in."""
+        try:
+            return (self.scratch / "lock").stat().st_ino == self.inode
+        except OSError:
+            return False
+
+
+@contextmanager
+def hold(folder: Path) -> Iterator[Held]:
+    from filelock import FileLock, Timeout
+
+    scratch = local_folder(folder)
+    atomic.make_folders(scratch)
+    # The system frees this kind of lock when its process dies. A soft lock would outlive a kill.
+    lock = FileLock(scratch / "lock", timeout=WAIT_SECONDS, poll_interval=0.005, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise BankError(
+            "busy",
+            f"Another process has held the bank's lock for {WAIT_SECONDS:g} seconds. Nothing was changed. "
+            "Repeat the call; if it fails again, look for a suspended memory-bank process.",
+            retryable=True,
+        ) from None
+    try:
+        held = Held(scratch, (scratch / "lock").stat().st_ino)
+        _tidy(scratch)
+        yield held
+    finally:
+        lock.release()
+
+
+def local_folder(folder: Path) -> Path:
+    """`.local/`, unless a cloned repository has put links there to steer our writes elsewhere."""
+    local = folder / LOCAL
+    for path in (local, local / "lock", local / ".gitignore", local / "trash"):
+        if os.path.islink(path):
+            raise BankError("outside_bank", f"{path} is a link, but must be the bank's own. Delete it.")
+    return local
+
+
+def _tidy(scratch: Path) -> None:
+    there = os.listdir(scratch)
+    # Temporary files are made only under the lock, so these are from a process that was killed.
+    for name in there:
+        if name.endswith(atomic.TEMPORARY_SUFFIX):
+            with suppress(OSError):
+                (scratch / name).unlink()
+    if ".gitignore" not in there:
+        atomic.replace(scratch / ".gitignore", _IGNORE_EVERYTHING, scratch)

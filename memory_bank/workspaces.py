@@ -1,0 +1,45 @@
+"""The banks that one process has open. Cline starts one server for all of its projects."""
+
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from memory_bank.bank import Bank
+from memory_bank.errors import BankError
+from memory_bank.store import locate
+from memory_bank.store.locate import Launch, Location
+
+_MOST_OPEN = 8
+
+
+class Workspaces:
+    def __init__(self, launch: Launch, on_open: Callable[[Bank], Callable[[], None]] | None = None) -> None:
+        """`on_open` is called for each bank that is opened, and returns what to call when it is closed."""
+        self.launch = launch
+        self.client_roots: Sequence[Path] = ()
+        self._on_open = on_open
+        self._open: dict[Location, tuple[Bank, Callable[[], None] | None]] = {}
+        self._lock = threading.Lock()
+
+    def bank(self, workspace: str | None = None, *, may_be_new: bool = False) -> Bank:
+        """Located anew for each call, because a branch switch can bring a bank or take it away."""
+        if workspace:
+            location = locate.workspace_bank(self.launch, workspace, may_be_new=may_be_new)
+        else:
+            location = locate.default_bank(self.launch, self.client_roots)
+        with self._lock:
+            if location not in self._open:
+                bank = Bank(location)
+                self._open[location] = bank, self._on_open(bank) if self._on_open else None
+            self._open[location] = self._open.pop(location)
+            if len(self._open) > _MOST_OPEN:
+                _, close = self._open.pop(next(iter(self._open)))
+                if close:
+                    close()
+            return self._open[location][0]
+
+    def needs_client_roots(self) -> bool:
+        try:
+            return locate.without_roots(self.launch) is None
+        except BankError:
+            return False
