@@ -1,0 +1,3 @@
+from memory_bank.cli.main import main
+
+main()

@@ -1,0 +1,89 @@
+"""What every command shares: naming the bank, --json, and turning a failure into exit status 1."""
+
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NoReturn, TypeVar
+
+import click
+
+from memory_bank.cli import output
+from memory_bank.errors import BankError
+from memory_bank.markdown import encoding
+from memory_bank.store.locate import Launch
+from memory_bank.tools import replies, table
+from memory_bank.tools.replies import Reply
+from memory_bank.workspaces import Workspaces
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass
+class Options:
+    bank: str | None = None
+    workspace: str | None = None
+    json: bool = False
+
+    @cached_property
+    def workspaces(self) -> Workspaces:
+        return Workspaces(Launch.of_this_process(self.bank, self.workspace))
+
+    def call(self, tool: str, **arguments: object) -> Reply:
+        """Run a tool for a command to print. With --json, or on a failure, this prints the reply and exits."""
+        return self.settle(table.call_tool(self.workspaces, tool, arguments))
+
+    def pages(self, tool: str, **arguments: object) -> Iterator[Reply]:
+        """Replies are cut to fit a model's context, which a person at a terminal has no need of."""
+        reply = self.call(tool, **arguments)
+        yield reply
+        while "next_offset" in reply:
+            reply = self.call(tool, **arguments | {"offset": reply["next_offset"]})
+            yield reply
+
+    def settle(self, reply: Reply) -> Reply:
+        if self.json:
+            click.echo(replies.to_json(reply).encode())
+        elif table.is_error(reply):
+            output.problem("error", reply["message"])
+        else:
+            return reply
+        sys.exit(1 if table.is_error(reply) else 0)
+
+    def fail(self, error: BankError) -> NoReturn:
+        self.settle(replies.error(error))
+        raise AssertionError("settle exits on an error")
+
+
+pass_options = click.make_pass_decorator(Options, ensure=True)
+
+
+def _remember(context: click.Context, parameter: click.Parameter, value: object) -> None:
+    if value and parameter.name:
+        setattr(context.ensure_object(Options), parameter.name, value)
+
+
+def bank_options(command: F) -> F:
+    """Accepted both before and after a command's name."""
+    for name, text in (("--bank", "The bank's folder."), ("--workspace", "The project's folder.")):
+        command = click.option(name, metavar="DIR", help=text, callback=_remember, expose_value=False)(command)
+    return command
+
+
+def shared_options(command: F) -> F:
+    as_json = click.option(
+        "--json", is_flag=True, help="Print the reply as JSON.", callback=_remember, expose_value=False
+    )
+    return bank_options(as_json(command))
+
+
+def text_from(data: bytes, what: str) -> str:
+    """Decoded as bank files are, since PowerShell pipes and redirects write UTF-16."""
+    source = encoding.decode(data)
+    if source.damage:
+        raise click.UsageError(f"{what} {source.damage}. Convert it to UTF-8.")
+    return source.text
+
+
+def text_or_stdin(given: str) -> str:
+    return text_from(sys.stdin.buffer.read(), "The input") if given == "-" else given

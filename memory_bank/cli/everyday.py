@@ -1,0 +1,129 @@
+"""The commands that read and add to a bank."""
+
+from typing import BinaryIO
+
+import click
+
+from memory_bank.cli import output
+from memory_bank.cli.common import Options, pass_options, shared_options, text_from, text_or_stdin
+from memory_bank.tools.initialize import TEMPLATES
+from memory_bank.tools.replies import Reply
+
+_SECTION = click.option("-s", "--section", metavar="HEADING", help='A heading, or "Parent > Child".')
+_OFFSET = click.option("--offset", type=click.IntRange(0), help="Start here: next_offset of an earlier reply.")
+
+
+@click.command()
+@click.option("--template", type=click.Choice(list(TEMPLATES)), help="The files to create. Default: roo.")
+@click.option("--brief", metavar="TEXT", help="What the project is.")
+@click.option("--brief-file", type=click.File("rb"), help="Take the brief from a file, or - for standard input.")
+@shared_options
+@pass_options
+def init(options: Options, template: str | None, brief: str | None, brief_file: BinaryIO | None) -> None:
+    """Create the standard files. Never overwrites."""
+    if brief and brief_file:
+        raise click.UsageError("Give --brief or --brief-file, not both.")
+    brief = text_from(brief_file.read(), "The brief") if brief_file else brief
+    reply = options.call("initialize_memory_bank", template=template, project_brief_content=brief)
+    output.line("\n".join([f"Memory bank: {options.workspaces.bank().folder}", *reply["messages"]]))
+
+
+@click.command()
+@click.option("--detail", is_flag=True, help="Add sizes, ages and counts.")
+@_OFFSET
+@shared_options
+@pass_options
+def status(options: Options, detail: bool, offset: int | None) -> None:
+    """Show where the bank is, its files and any damage."""
+    pages = list(options.pages("check_memory_bank_status", detail=detail, offset=offset))
+    first = pages[0]
+    if not first["exists"]:
+        output.line(f"No memory bank at {first['path']}. Create one with: memory-bank init")
+    elif detail:
+        output.line(f"Memory bank: {first['path']}")
+        columns = ("file", "entries", "bytes", "age_days")
+        rows = [[each.get(column, "") for column in columns] for page in pages for each in page["details"]]
+        output.table(["File", "Entries", "Bytes", "Days since last edit"], rows)
+        output.line("Entries: " + (", ".join(f"{count} {kind}" for kind, count in first["kinds"].items()) or "none"))
+    else:
+        output.line(
+            "\n".join([f"Memory bank: {first['path']}", *(f"  {name}" for page in pages for name in page["files"])])
+        )
+    output.warnings(first)
+
+
+@click.command()
+@click.argument("file")
+@_SECTION
+@click.option("--outline", is_flag=True, help="List the headings instead.")
+@_OFFSET
+@shared_options
+@pass_options
+def read(options: Options, file: str, section: str | None, outline: bool, offset: int | None) -> None:
+    """Print a file, or one section of it."""
+    pages = list(
+        options.pages("read_memory_bank_file", file_name=file, section_header=section, outline=outline, offset=offset)
+    )
+    if outline:
+        rows = [[each["line"], each["chars"], each["heading"]] for page in pages for each in page["outline"]]
+        output.table(["Line", "Characters", "Heading"], rows)
+    else:
+        output.exact("".join(page["content"] for page in pages))
+    output.warnings(pages[0])
+
+
+@click.command()
+@click.argument("file")
+@click.argument("text")
+@_SECTION
+@click.option("--request-id", metavar="ID", help="Repeating the command with this id writes nothing twice.")
+@shared_options
+@pass_options
+def append(options: Options, file: str, text: str, section: str | None, request_id: str | None) -> None:
+    """Add a stamped entry. TEXT may be - for standard input."""
+    entry = text_or_stdin(text)
+    reply = options.call(
+        "append_memory_bank_entry", file_name=file, entry=entry, section_header=section, request_id=request_id
+    )
+    output.line(f"{'Already done. ' if reply.get('replayed') else ''}{reply['message']} Id: {reply['id']}")
+
+
+@click.command()
+@click.argument("words", nargs=-1)
+@click.option("-k", "--kind", help="Such as decision or task; several with commas.")
+@click.option("--status", help="Such as open or done; several with commas.")
+@click.option("-t", "--tag", "tags", multiple=True, help="A tag that hits must have. May be repeated.")
+@click.option("-f", "--file", "file_name", metavar="NAME", help="Only this file or folder.")
+@click.option("--since", metavar="WHEN", help="A date, or an age such as 7d.")
+@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, help="How many hits.")
+@_OFFSET
+@shared_options
+@pass_options
+def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], limit: int, **filters: object) -> None:
+    """Find entries; with no words, the newest."""
+    hits: list[Reply] = []
+    for page in options.pages("search_memory", query=" ".join(words), tags=list(tags), limit=limit, **filters):
+        output.warnings(page)
+        hits += page["results"]
+        if len(hits) >= limit:
+            break
+    for number, hit in enumerate(hits[:limit]):
+        if number:
+            output.line("")
+        output.entry(hit)
+    if not hits:
+        click.echo("No entry matches.", err=True)
+    elif len(hits) > limit or "next_offset" in page:
+        click.echo("\nThere are more: raise --limit to see them.", err=True)
+
+
+@click.command()
+@click.argument("id")
+@_OFFSET
+@shared_options
+@pass_options
+def show(options: Options, id: str, offset: int | None) -> None:
+    """Print one entry in full."""
+    pages = list(options.pages("get_memory", id=id, offset=offset))
+    output.entry(pages[0]["entry"] | {"content": "".join(page["entry"]["content"] for page in pages)})
+    output.warnings(pages[0])

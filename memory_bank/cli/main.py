@@ -1,0 +1,32 @@
+"""The memory-bank command."""
+
+import io
+import sys
+
+import click
+
+from memory_bank import __version__
+from memory_bank.cli import everyday, trash, wiring
+from memory_bank.cli.common import shared_options
+
+
+@click.group(
+    commands=[
+        *(everyday.init, everyday.status, everyday.read, everyday.append, everyday.search, everyday.show),
+        *(trash.restore, wiring.serve, wiring.call),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@shared_options
+def cli() -> None:
+    """Project memory for coding assistants, kept as Markdown in memory-bank/."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # A pipe on Windows defaults to a code page that cannot hold most notes.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    # On Windows, click would otherwise expand * and ~ in the text of an entry.
+    cli(prog_name="memory-bank", windows_expand_args=False)

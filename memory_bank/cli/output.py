@@ -1,0 +1,78 @@
+"""Print for people: styled on a terminal, plain in a pipe."""
+
+import re
+import sys
+from collections.abc import Sequence
+
+import click
+
+from memory_bank.markdown.encoding import scrub
+from memory_bank.tools.replies import Reply
+
+# A note from a cloned repository must not be able to drive the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub("\ufffd", scrub(text).replace("\r\n", "\n"))
+
+
+def line(text: str) -> None:
+    click.echo(harmless(text))
+
+
+def problem(label: str, message: str) -> None:
+    click.echo(
+        f"{click.style(f'{label}:', fg='red' if label == 'error' else 'yellow', bold=True)} {harmless(message)}",
+        err=True,
+    )
+
+
+def warnings(reply: Reply) -> None:
+    for warning in reply.get("warnings", ()):
+        problem("warning", warning)
+
+
+def exact(text: str) -> None:
+    """A file's text. A pipe gets it unchanged, line ends included."""
+    if sys.stdout.isatty():
+        line(text.removesuffix("\n"))
+    else:
+        click.echo(scrub(text).encode(), nl=False)
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """In a pipe: tab-separated, with no heading line."""
+    cells = [[" ".join(harmless(str(cell)).split()) for cell in row] for row in rows]
+    if not sys.stdout.isatty():
+        for row in cells:
+            click.echo("\t".join(row))
+        return
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    drawn = Table(*headings, box=None, pad_edge=False)
+    for column in drawn.columns[:-1]:
+        column.no_wrap = True
+    for row in cells:
+        drawn.add_row(*map(Text, row))
+    Console().print(drawn)
+
+
+def entry(found: Reply) -> None:
+    facts = [
+        found["kind"],
+        found["status"],
+        "outdated" if found.get("outdated") else "",
+        found["time"],
+        found["section"],
+    ]
+    facts += [f"#{tag}" for tag in found.get("tags", ())]
+    place = click.style(harmless(f"{found['file']}:{found['line']}"), fg="cyan", bold=True)
+    about = click.style(harmless(" · ".join(filter(None, facts))), dim=True)
+    click.echo(f"{place}  {click.style(harmless(found['id']), fg='yellow')}  {about}")
+    # A hand-written entry's title is its heading, which the content starts with.
+    title = found.get("title", "")
+    text = f"{title}\n{found['content']}" if title and title not in found["content"] else found["content"]
+    line("\n".join(f"  {each}" if each else "" for each in text.split("\n")))

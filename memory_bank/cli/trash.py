@@ -1,0 +1,59 @@
+"""The restore command. No tool does this: undoing a write is a person's decision."""
+
+import click
+
+from memory_bank import restore as restoring
+from memory_bank.cli import output
+from memory_bank.cli.common import Options, pass_options, shared_options
+from memory_bank.errors import BankError, clip
+from memory_bank.store.trash import Record
+from memory_bank.tools.replies import Reply
+
+
+@click.command()
+@click.argument("id", required=False)
+@click.option("--show", is_flag=True, help="Print the old text instead of restoring it.")
+@shared_options
+@pass_options
+def restore(options: Options, id: str | None, show: bool) -> None:
+    """List the trash, or bring back the text with this ID."""
+    if show and not id:
+        raise click.UsageError("--show needs an ID.")
+    try:
+        bank = options.workspaces.bank()
+        if not id:
+            _list(options, bank.trash.records())
+        elif show:
+            record = restoring.find(bank, id)
+            output.exact(options.settle(_summary(record) | {"content": record.before})["content"])
+        else:
+            record = restoring.find(bank, id)
+            reply = {"status": "success", "file": record.file, "message": restoring.restore(bank, record)}
+            output.line(options.settle(reply)["message"])
+    except BankError as error:
+        options.fail(error)
+    except OSError as error:
+        options.fail(BankError("io_error", f"The trash cannot be read: {error}."))
+
+
+def _list(options: Options, records: list[Record]) -> None:
+    found = options.settle({"trash": [_summary(record) for record in records]})["trash"]
+    if not found:
+        click.echo("The trash is empty.", err=True)
+        return
+    columns = ("id", "time", "file", "lines", "text")
+    output.table(
+        ["Id", "When", "File", "Lines", "Starts with"], [[each[column] for column in columns] for each in found]
+    )
+
+
+def _summary(record: Record) -> Reply:
+    lost = record.change.lost_lines
+    return {
+        "id": record.id,
+        "time": f"{record.time[:19]}Z",
+        "file": record.file,
+        "reason": record.reason,
+        "lines": len(lost),
+        "text": clip(" ".join(lost[:10])),
+    }

@@ -1,0 +1,1 @@
+"""The tools. Every front end calls them through `table.call_tool`."""

@@ -1,0 +1,89 @@
+"""initialize_memory_bank: create the files of a template."""
+
+from functools import partial
+from pathlib import Path
+
+from memory_bank import limits
+from memory_bank.bank import Edit
+from memory_bank.markdown import blocks, items
+from memory_bank.markdown.document import Document
+from memory_bank.store import files, names
+from memory_bank.tools.arguments import Argument
+from memory_bank.tools.replies import Reply
+from memory_bank.tools.tool import Call, Tool, check_storable
+
+# The first file of each takes the brief.
+TEMPLATES = {
+    "roo": ("productContext.md", "activeContext.md", "progress.md", "decisionLog.md", "systemPatterns.md"),
+    "cline": (
+        "projectbrief.md",
+        "productContext.md",
+        "activeContext.md",
+        "systemPatterns.md",
+        "techContext.md",
+        "progress.md",
+    ),
+}
+_BRIEF = "{{brief}}\n\n"
+
+
+def initialize(call: Call, project_brief_content: str = "", template: str | None = None) -> Reply:
+    brief = items.clean(project_brief_content)
+    limits.check("project_brief_content", len(brief.encode()), limits.ENTRY, "Shorten it, and put the rest in a file.")
+    check_storable(brief)
+    folder = call.bank.folder
+    there = files.sweep(folder).stamps.keys()
+    messages = []
+    created: list[str] = []
+    if template or _is_roo_layout({name.lower() for name in there}):
+        template = template or "roo"
+        for name in TEMPLATES[template]:
+            on_disk = names.resolve(folder, name)
+            if (
+                not (folder / on_disk).exists()
+                and call.bank.write(name, partial(_create, _text(template, name, brief))).result
+            ):
+                created.append(name)
+            messages.append(f"Created {name}." if name in created else f"{on_disk} already exists; left as it is.")
+    else:
+        messages.append(
+            "This bank has a layout of its own, which works as it is, so nothing was added. "
+            'To add the standard files anyway, pass template "roo" or "cline".'
+        )
+    if brief and template and TEMPLATES[template][0] in created:
+        messages.append(f"Put the project brief in {TEMPLATES[template][0]}.")
+    elif brief:
+        messages.append(
+            "The project brief was not saved, because no file is overwritten. Add it with append_memory_bank_entry."
+        )
+    return {"status": "success", "messages": messages}
+
+
+def _is_roo_layout(there: set[str]) -> bool:
+    """An empty bank counts. Cline's shares four of the names, but has more and no decision log."""
+    roo = {name.lower() for name in TEMPLATES["roo"]}
+    return there <= roo or ("decisionlog.md" in there and not there & {"techcontext.md", "context.md", "brief.md"})
+
+
+def _create(text: str, document: Document, exists: bool) -> Edit[bool]:
+    return Edit(None, False) if exists else Edit(document.splice(0, 0, text), True)
+
+
+def _text(template: str, name: str, brief: str) -> str:
+    package = Path(__file__).parent.parent
+    # The wheel carries the templates inside the package; a checkout has them beside it.
+    folder = package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
+    if brief and (closer := blocks.scan(brief)[-1].closer):
+        brief += f"\n{closer}"
+    return (folder / template / name).read_text(encoding="utf-8").replace(_BRIEF, f"{brief}\n\n" if brief else "")
+
+
+TOOL = Tool(
+    "initialize_memory_bank",
+    "Create the memory bank's standard files. Never overwrites, and leaves a bank of another layout alone.",
+    (
+        Argument("project_brief_content", "What the project is, for the first file."),
+        Argument("template", "roo (default) or cline.", choices=tuple(TEMPLATES)),
+    ),
+    initialize,
+)

@@ -1,0 +1,82 @@
+"""Replies, and making them fit."""
+
+import json
+from collections.abc import Callable
+from datetime import tzinfo
+from typing import Any
+
+from memory_bank.errors import BankError, clip
+from memory_bank.markdown.encoding import scrub
+from memory_bank.search.ranking import Hit
+
+Reply = dict[str, Any]
+
+_LONGEST_HEADING = 120
+
+
+def to_json(reply: Reply) -> str:
+    # A lone surrogate, say from a path that is not UTF-8, would kill the SDK's writer and the process with it.
+    return scrub(json.dumps(reply, ensure_ascii=False, separators=(",", ":")))
+
+
+def size(reply: Reply) -> int:
+    """As a JavaScript client counts, where an emoji is two characters."""
+    text = to_json(reply)
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
+def most_that_fits(build: Callable[[int], Reply], most: int, room: int, least: int = 1) -> int:
+    """The largest amount up to `most` whose reply fits, but never under `least`: a page must make progress."""
+    if size(build(most)) <= room:
+        return most
+    low, high = min(least, most), most - 1
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if size(build(middle)) <= room else (low, middle - 1)
+    return low
+
+
+def page_end(text: str, start: int, build: Callable[[int], Reply], room: int) -> int:
+    """Where a page of `text` ends, at a line's end if one is near. `build` makes the reply for an end."""
+    end = most_that_fits(build, min(len(text), start + room), room, start + 1)
+    line_end = text.rfind("\n", (start + end) // 2, end)
+    return line_end + 1 if end < len(text) and line_end >= 0 else end
+
+
+def check_offset(offset: int, length: int) -> None:
+    if offset and offset >= length:
+        raise BankError("invalid_argument", f"offset {offset} is past the end ({length}). Start again without it.")
+
+
+def shorten_message(reply: Reply, room: int) -> Reply:
+    message = reply["message"]
+    length = most_that_fits(lambda length: reply | {"message": clip(message, length)}, len(message), room, 80)
+    return reply | {"message": clip(message, length)}
+
+
+def error(failure: BankError) -> Reply:
+    return {"status": "error", "error": failure.code, "message": failure.message, "retryable": failure.retryable}
+
+
+def hit(found: Hit, zone: tzinfo) -> Reply:
+    entry = found.entry
+    reply = {
+        "id": entry.id,
+        "file": entry.file,
+        "line": found.line,
+        "section": entry.section if len(entry.section) <= _LONGEST_HEADING else _innermost(entry.section),
+        "content": entry.content,
+        "kind": entry.kind,
+        "status": entry.status,
+        "time": entry.stamp.iso(zone) if entry.stamp else None,
+    }
+    # A heading that is the title is in the content already.
+    if entry.title and entry.fields:
+        reply["title"] = clip(entry.title, _LONGEST_HEADING)
+    if entry.outdated:
+        reply["outdated"] = True
+    return reply
+
+
+def _innermost(path: str) -> str:
+    return clip(path.rpartition(" > ")[2], _LONGEST_HEADING)

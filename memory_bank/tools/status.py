@@ -1,0 +1,87 @@
+"""check_memory_bank_status: the files, and what is wrong with them."""
+
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+from memory_bank import limits
+from memory_bank.bank import Snapshot
+from memory_bank.errors import clip
+from memory_bank.store import locate, settings
+from memory_bank.tools import replies
+from memory_bank.tools.arguments import Argument
+from memory_bank.tools.replies import Reply
+from memory_bank.tools.tool import OFFSET, Call, Tool
+
+_DAY = 86_400
+
+
+def status(call: Call, detail: bool = False, offset: int = 0) -> Reply:
+    bank = call.bank
+    if not locate.is_bank(bank.folder):
+        reply: Reply = {"exists": False, "files": [], "path": str(bank.folder)}
+        elsewhere = [
+            f"This repository has a bank at {other}. To use it, pass its project's folder as workspace."
+            for other in locate.other_banks(bank.location)
+        ]
+        return reply | _warnings(elsewhere, call.room)
+
+    snapshot = bank.refresh()
+    found = [settings.load(bank.folder).problem, *snapshot.warnings]
+    found += [warning for document in snapshot.documents.values() for warning in document.warnings()]
+    about = {"path": str(bank.folder)} | _warnings(list(filter(None, found)), call.room)
+    about |= _totals(snapshot) if detail else {}
+    replies.check_offset(offset, len(snapshot.names))
+    rest = snapshot.names[offset : offset + call.room]
+    details = [_file(snapshot, name) for name in rest] if detail else []
+
+    def build(count: int) -> Reply:
+        page: Reply = {"exists": True, "files": rest[:count]} | about
+        page |= {"details": details[:count]} if detail else {}
+        return page | ({"next_offset": offset + count} if offset + count < len(snapshot.names) else {})
+
+    return build(replies.most_that_fits(build, len(rest), call.room))
+
+
+def _warnings(found: list[str], room: int) -> Reply:
+    """They get a third of the reply, so that a bank full of damage still lists its files."""
+
+    def build(count: int) -> Reply:
+        more = [f"{len(found) - count} more; they show as these are fixed."] if count < len(found) else []
+        return {"warnings": [*(clip(warning, 300) for warning in found[:count]), *more]}
+
+    return build(replies.most_that_fits(build, len(found), room // 3)) if found else {}
+
+
+def _totals(snapshot: Snapshot) -> Reply:
+    kinds = Counter(entry.kind for each in snapshot.documents.values() for entry in each.entries if not entry.bare)
+    return {
+        "kinds": dict(kinds.most_common(20)),
+        "limits": {
+            "entry": limits.ENTRY,
+            "file": limits.FILE,
+            "front_matter": limits.FRONT_MATTER,
+            "query": limits.QUERY,
+        },
+    }
+
+
+def _file(snapshot: Snapshot, name: str) -> Reply:
+    detail: Reply = {"file": name}
+    if stamp := snapshot.stamps.get(name):
+        seconds = stamp.modified / 1e9
+        detail["bytes"] = stamp.size
+        detail["modified"] = f"{datetime.fromtimestamp(max(seconds, 0), UTC):%Y-%m-%dT%H:%M:%SZ}"
+        detail["age_days"] = max(int((time.time() - seconds) / _DAY), 0)
+    if document := snapshot.documents.get(name):
+        detail["entries"] = sum(not entry.bare for entry in document.entries)
+    return detail
+
+
+TOOL = Tool(
+    "check_memory_bank_status",
+    "Say whether the project has a memory bank, and list its files and any damage in them.",
+    (Argument("detail", "Add each file's size and age, counts by kind, and limits.", "boolean"), OFFSET),
+    status,
+    read_only=True,
+)
