@@ -62,8 +62,8 @@ class Bank:
         self.location = location
         self.folder = location.folder
         self.trash = Trash(self.folder)
-        # The version that each paged read was cut from, by file, section and the offset of its next page.
-        self.pages: dict[tuple[str, str, int], str] = {}
+        # Paged reads under way, by file and section: the version that they began on, and their next offset.
+        self.pages: dict[tuple[str, str], tuple[str, int]] = {}
         self._known: dict[str, _Known] = {}
         self._known_lock = threading.RLock()
         self._index: Index | None = None

@@ -64,7 +64,12 @@ class Block:
 
     @property
     def body(self) -> str:
-        """The text with LF line ends and no blank lines after it."""
+        """The text with LF line ends and no blank lines after it.
+
+        An open fence is closed here, so that its entry stays the same once an append has closed it in the file.
+        """
+        if self.closer:
+            return lines.to_lf(self.text[: lines.end_of_text(self.text)]).removesuffix("\n") + f"\n{self.closer}"
         return lines.to_lf(self.text).rstrip(lines.BLANK)
 
     @property
@@ -160,6 +165,7 @@ def _nested(block: Block, depth: int) -> list[Block]:
     below = lines.split(rest)
     width = min(lines.indent_width(line) or 99 for line in below if line.strip(lines.BLANK))
     children = _parse("".join(lines.dedent(line, width) for line in below), depth + 1)
+    children = [Block("paragraph", child.text, child.lines) if child.level else child for child in children]
     kept = 0
     for at, child in enumerate(children):
         if child.type == "item" and child.item and (child.has_id or (with_tasks and (child.item.mark or child.parts))):

@@ -37,7 +37,7 @@ _DATE = re.compile(
             (?:\s?(?P<half>[ap])\.?m\b\.?)?
             (?:\ ?(?P<zone>(?-i:Z|UTC|GMT|JST|KST|MSK|CES?T|[EP][SD]T))\b)?
             # Without seconds or a zone's name, "10:00-11:00" is a span of time and not an offset.
-            (?P<offset>(?(zone)[+-]\d\d?(?::?\d\d)?|\ ?(?(seconds)[+-]|\+)\d\d:?\d\d)(?![\d:]))?
+            (?P<offset>(?(zone)[+-]\d\d?(?::?\d\d)?|\ ?(?(seconds)[+-]|\+)\d\d:?\d\d)(?!\d|:\d))?
         )
     )?""",
     re.VERBOSE | re.IGNORECASE,
@@ -89,7 +89,8 @@ def leading(line: str) -> Dated | None:
     rest = after[separator.end() :]
     set_off = bool(closer or separator[0].strip() or not rest)
     if not set_off and not separator[0] and rest[0].isascii():
-        return None  # 2025-04-27-notes.md
+        # "2025-04-27 10:00-11:00" is dated, and "2025-04-27-notes.md" is a file's name.
+        return Dated(stamp, line, False) if found["hour"] else None
     return Dated(stamp, rest if stamp else line, set_off)
 
 

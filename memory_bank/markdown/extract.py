@@ -17,7 +17,7 @@ from memory_bank.markdown.pieces import Piece
 from memory_bank.markdown.places import FileFacts, Place
 
 # The entries made for one version of a file, to be reused by the next.
-Made = dict[tuple[Block, ...], tuple[Place, Entry]]
+Made = dict[tuple[Block, ...], tuple[Place, str, Entry]]
 
 _WRAPPER = re.compile(r" *(?:`{3,}|~{3,})[ \t]*(?:(?:markdown|md)[ \t]*\n|\n\s*# )", re.IGNORECASE)
 _PROPERTY = r"^[-*+# ]*\**{}(?:\**[:：][* ]*|[ \t]*\n+)(.{{1,60}})"
@@ -45,10 +45,10 @@ def extract(
     made: Made = {}
     for piece in cut:
         known = earlier.get(piece.blocks)
-        if not known or known[0] != piece.place:
-            known = piece.place, _from_piece(piece, file)
+        if not known or known[0] != piece.place or known[1] != piece.form:
+            known = piece.place, piece.form, _from_piece(piece, file)
         made[piece.blocks] = known
-        found.append((known[1], piece.line))
+        found.append((known[2], piece.line))
     return dict(_tell_twins_apart(found)), made
 
 
@@ -59,7 +59,7 @@ def _pieces(
     at = 1 if blocks and blocks[0].type == "blank" else 0
     if at == len(blocks) or blocks[at].type != "fence" or not _WRAPPER.match(blocks[at].body):
         return pieces.cut(blocks, sections, line_numbers, file)
-    inside = lines.split(blocks[at].body + "\n")[1 : None if blocks[at].closer else -1]
+    inside = lines.split(blocks[at].body + "\n")[1:-1]
     inner = scanner.scan("".join(inside))
     inner_lines = list(accumulate((block.lines for block in inner), initial=line_numbers[at] + 1))
     outer = [*blocks[:at], Block("blank", "", blocks[at].lines, filler=True), *blocks[at + 1 :]]
@@ -130,9 +130,8 @@ def _whole_file(file: FileFacts, front: FrontMatter, blocks: Sequence[Block]) ->
 
 
 def _join(blocks: Sequence[Block]) -> str:
-    """An unclosed fence is closed here, so that the entry is the same once an append has closed it in the file."""
-    text = lines.to_lf("".join(block.text for block in blocks)).rstrip(lines.BLANK).lstrip("\n")
-    return f"{text}\n{blocks[-1].closer}" if blocks and blocks[-1].closer else text
+    above = lines.to_lf("".join(block.text for block in blocks[:-1]))
+    return (above + blocks[-1].body).lstrip("\n") if blocks else ""
 
 
 def _tell_twins_apart(found: list[tuple[Entry, int]]) -> list[tuple[Entry, int]]:

@@ -1,8 +1,10 @@
 """Decide which blocks make up each entry. Every piece is a run of whole lines."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from memory_bank.markdown import groups, lines, places, tables, vocabulary
@@ -54,13 +56,7 @@ class _Cutter:
                 self.add("record", self.blocks[section.start], record, self.line_numbers[section.start])
             else:
                 self.close()
-                self.heading(section, place)
             self.body(section, place, record)
-
-    def heading(self, section: Section, place: Place) -> None:
-        is_empty = all(self.blocks[at].filler or self.blocks[at].level for at in range(section.start, section.end))
-        if (is_empty or section.is_title) and not vocabulary.is_stock(section.title):
-            self.done.append(Piece("bare", (self.blocks[section.start],), place, self.line_numbers[section.start]))
 
     def body(self, section: Section, place: Place, record: Place | None) -> None:
         own = self.blocks[section.body_start : section.own_end]
@@ -81,9 +77,13 @@ class _Cutter:
                     self.close()
             elif item and item.dated and not (record and block is own[0] and self.opens_part(section)):
                 # Below a rule, a dated line is a footnote to the file and has nothing to do with the last heading.
-                is_footnote = block is title_line or (past_rule and block.type == "paragraph")
+                dated = Place(here.section, stamp=here.stamp) if past_rule and block.type == "paragraph" else here
+                if block is title_line:
+                    dated = Place(
+                        next(each.path for each in self.sections if each.start == section.own_end and each.level)
+                    )
                 self.close()
-                self.add("item", block, here._replace(role=None, outdated=False) if is_footnote else here, line)
+                self.add("item", block, dated, line)
                 listed = True
             elif self.hangs_on_dated_line(block):
                 self.growing.append(block)
@@ -167,7 +167,7 @@ class _Cutter:
         if not self.open:
             return
         kept = self.growing
-        while kept and (kept[-1].filler or (kept[-1].level and (len(kept) > 1 or not _is_statement(kept[0].title)))):
+        while kept and (kept[-1].filler or kept[-1].level):
             kept.pop()
         if kept:
             self.done.append(self.open._replace(blocks=tuple(kept)))
@@ -179,15 +179,23 @@ def cut(
 ) -> list[Piece]:
     cutter = _Cutter(blocks, sections, line_numbers, file)
     place_of = places.places_of(sections, file)
-    for group in groups.groups_of(blocks, sections):
+    every = groups.groups_of(blocks, sections)
+    for group in every:
         cutter.group(group, place_of)
     cutter.close()
-    return cutter.done
 
-
-def _is_statement(title: str) -> bool:
-    """Whether a record's heading says something with no body: "2025-04-27: shipped" does, "2025-04-27" does not."""
-    return not vocabulary.is_stock(groups.without_date(title))
+    # A heading is searchable through the entries under it, and needs a piece of its own if there are none.
+    found = cutter.done
+    starts = [piece.line for piece in found]
+    for group in every[1:]:
+        head, line = group.head, line_numbers[group.head.start]
+        is_empty = bisect_left(starts, line) == bisect_left(starts, line_numbers[group.end])
+        if (is_empty or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):
+            # "2025-04-27: shipped" is a record even with no body.
+            found.append(
+                Piece("record" if is_empty and group.is_joined else "bare", (blocks[head.start],), place_of[head], line)
+            )
+    return sorted(found, key=attrgetter("line")) if len(found) > len(starts) else found
 
 
 def _readable_parts(block: Block) -> Iterator[Block]:
@@ -196,10 +204,10 @@ def _readable_parts(block: Block) -> Iterator[Block]:
         return
     kept: list[str] = []
     size = 0
-    for line in lines.split(lines.to_lf(block.text)):
+    for line in lines.split(block.body + "\n"):
         if size + len(line) > PROSE_CHARACTERS and kept and line.strip():
             yield Block(block.type, "".join(kept), len(kept))
             kept, size = [], 0
         kept.append(line)
         size += len(line)
-    yield Block(block.type, "".join(kept), len(kept), closer=block.closer)
+    yield Block(block.type, "".join(kept), len(kept))

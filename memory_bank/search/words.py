@@ -24,6 +24,7 @@ _UNSPACED = re.compile(
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CAMEL_WORD = re.compile(r"(?<![^\W_])[^\W_]+?(?:(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z][a-z]{2})[^\W_]*")
 _LANGUAGE = re.compile(r"(\+\+|#)(?:(?<=\b[a-zA-Z]\+\+)|(?<=\b[cfCF]#)(?!\w))")
+_NOT_IN_A_NAME = re.compile(r'[,;()|="]|(?<!:):(?!:)')
 _VARIATION = re.compile("[\ufe00-\ufe0f\u20e3]")
 
 
@@ -56,7 +57,7 @@ def parse(query: str) -> Query:
         pieces = [piece for part in parts for piece in _HUMP.split(part)]
         terms += [" ".join(parts), " ".join(pieces)]
         # Alone, `flask-login` is a name to look up. In a sentence, its parts are clues as well.
-        if len(chunks) + len(runs) > 1:
+        if len(chunks) + len(runs) > 1 or _NOT_IN_A_NAME.search(text):
             terms += parts + pieces
     terms = list(dict.fromkeys(term.lower() for term in terms))
     telling = [term for term in terms if not _STOP_WORDS.issuperset(term.split())]

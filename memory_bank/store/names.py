@@ -83,7 +83,7 @@ def _readings(folder: Path, given: str) -> list[list[str]]:
     if os.path.isabs(path) and (real := Path(os.path.realpath(path))).is_relative_to(folder):
         path = real.relative_to(folder).as_posix()
     parts = [part for part in path.split("/") if part not in ("", ".")]
-    if re.match(r"/|~/|[A-Za-z]:", path) or ".." in parts:
+    if re.match(r"/|~/|[A-Za-z]:/", path) or ".." in parts:
         raise BankError("outside_bank", f'"{clip(given)}" is not inside the bank. Give a name such as progress.md.')
     path = "/".join(parts)
     prefix = _PREFIX.match(path) or re.match(re.escape(f"{folder.name}/"), path)

@@ -10,8 +10,6 @@ from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import FILE_NAME, OFFSET, Call, Tool, heading
 
-_MOST_PAGES_REMEMBERED = 256
-
 
 def read(
     call: Call, file_name: str, section_header: str | None = None, offset: int = 0, outline: bool = False
@@ -37,7 +35,8 @@ def _page(call: Call, what: tuple[str, str], text: str, offset: int, extras: Rep
     current = version(text)
     pages = call.bank.pages
     # Otherwise the last page would hand out a version for text that the earlier pages did not show.
-    if pages.pop((*what, offset), current) != current:
+    started_on, next_offset = pages.get(what, (current, 0))
+    if offset and offset == next_offset and started_on != current:
         raise BankError("conflict", f"{what[0]} has changed since the previous page. Read it again from the start.")
     replies.check_offset(offset, len(text))
 
@@ -45,13 +44,13 @@ def _page(call: Call, what: tuple[str, str], text: str, offset: int, extras: Rep
         rest = {"version": current} if end == len(text) else {"next_offset": end, "total_chars": len(text)}
         return {"content": text[offset:end]} | rest | extras
 
-    if not call.max_reply and len(text) - offset <= limits.READ_CHARACTERS:
-        return build(len(text))
-    end = replies.page_end(text, offset, build, call.max_reply or limits.READ_CHARACTERS)
+    end = len(text)
+    if call.max_reply or end - offset > limits.READ_CHARACTERS:
+        end = replies.page_end(text, offset, build, call.max_reply or limits.READ_CHARACTERS)
     if end < len(text):
-        if len(pages) >= _MOST_PAGES_REMEMBERED:
-            pages.clear()
-        pages[(*what, end)] = current
+        pages[what] = current, end
+    else:
+        pages.pop(what, None)
     return build(end)
 
 

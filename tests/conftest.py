@@ -1,0 +1,51 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+from support import Project, Server, git
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("long", settings.get_profile("seeded"), derandomize=False, max_examples=20_000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test sees the real home folder, or settings from the developer's shell."""
+    folder = tmp_path_factory.mktemp("home").resolve()
+    for name in list(os.environ):
+        if name.startswith(("MEMORY_BANK_", "XDG_", "GIT_", "CLAUDE_")):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = tmp_path.resolve() / "project"
+    root.mkdir()
+    git(root, "init", "-q", "-b", "main")
+    return Project(root)
+
+
+@pytest.fixture
+def serve(project):
+    """Starts real server processes, and kills those that are left."""
+    started = []
+
+    def start(*flags, cwd=None, **options):
+        started.append(Server(cwd or project.root, *flags, **options))
+        return started[-1]
+
+    yield start
+    for server in started:
+        server.close()
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"

@@ -1,0 +1,176 @@
+"""Ways to drive the product: in process, as a command, and as a server process."""
+
+import json
+import queue
+import subprocess
+import sys
+import threading
+from itertools import count
+
+import pytest
+
+from memory_bank.markdown import document, encoding
+from memory_bank.store.locate import Launch
+from memory_bank.tools import table
+from memory_bank.workspaces import Workspaces
+
+COMMAND = [sys.executable, "-m", "memory_bank"]
+# Only ever reached when something is broken: no test asserts how fast anything is.
+PATIENCE = 60
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links, modes or signals")
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+
+
+def parse(text, name="notes.md"):
+    return document.parse(name, encoding.decode(text.encode()))
+
+
+def entries(text, name="notes.md"):
+    return [entry for entry in parse(text, name).entries if not entry.bare]
+
+
+def tree(folder):
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        self.folder = root / "memory-bank"
+        self.restart()
+
+    def restart(self):
+        self.workspaces = Workspaces(Launch(self.root))
+
+    def put(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def text(self, name):
+        return (self.folder / name).read_bytes().decode()
+
+    def raw(self, tool, max_reply=None, **arguments):
+        return table.call_tool(self.workspaces, tool, arguments, max_reply)
+
+    def ok(self, tool, **arguments):
+        reply = self.raw(tool, **arguments)
+        assert not table.is_error(reply), reply
+        return reply
+
+    def fails(self, code, tool, **arguments):
+        reply = self.raw(tool, **arguments)
+        assert reply.get("error") == code, reply
+        assert list(reply) == ["status", "error", "message", "retryable"]
+        return reply
+
+    def status(self, **arguments):
+        return self.ok("check_memory_bank_status", **arguments)
+
+    def read(self, name, section=None, **arguments):
+        return self.ok("read_memory_bank_file", file_name=name, section_header=section, **arguments)
+
+    def append(self, name, entry, section=None, **arguments):
+        return self.ok("append_memory_bank_entry", file_name=name, entry=entry, section_header=section, **arguments)
+
+    def write(self, name, content, section=None, **arguments):
+        return self.ok("write_memory_bank_file", file_name=name, content=content, section_header=section, **arguments)
+
+    def replace(self, name, content, section=None):
+        return self.write(name, content, section, expected_version=self.read(name, section)["version"])
+
+    def search(self, query=None, **arguments):
+        return self.ok("search_memory", query=query, **arguments)["results"]
+
+    def found(self, query=None, **arguments):
+        return [hit["content"] for hit in self.search(query, **arguments)]
+
+    def get(self, entry_id):
+        return self.ok("get_memory", id=entry_id)["entry"]
+
+    def run(self, *arguments, stdin=b"", code=0):
+        done = subprocess.run([*COMMAND, *arguments], cwd=self.root, input=stdin, capture_output=True, timeout=PATIENCE)
+        assert done.returncode == code, done
+        return done
+
+
+class Server:
+    """Speaks JSON-RPC by hand, for tests that pipeline requests, kill the process or look at the wire."""
+
+    def __init__(self, cwd, *flags, revision="2024-11-05", capabilities=None, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        self.process = subprocess.Popen([*COMMAND, "serve", *flags], cwd=cwd, **pipes, **options)
+        self.unasked = []
+        self._lines = queue.Queue()
+        self._replies = {}
+        self._ids = count(1)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+        client = {"name": "test", "version": "1"}
+        self.hello = self.request(
+            "initialize", {"protocolVersion": revision, "capabilities": capabilities or {}, "clientInfo": client}
+        )
+        self.write({"method": "notifications/initialized"})
+
+    def _read(self):
+        for line in self.process.stdout:
+            self._lines.put(line)
+        self._lines.put(b"")
+
+    def write(self, message):
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def send(self, method, params):
+        number = next(self._ids)
+        self.write({"id": number, "method": method, "params": params})
+        return number
+
+    def _receive(self):
+        line = self._lines.get(timeout=PATIENCE)
+        if not line.endswith(b"\n"):
+            self._lines.put(b"")
+            raise EOFError
+        message = json.loads(line)
+        if "method" in message:
+            self.unasked.append(message)
+        else:
+            self._replies[message["id"]] = message
+
+    def wait(self, number):
+        while number not in self._replies:
+            self._receive()
+        message = self._replies.pop(number)
+        return message.get("result", message)
+
+    def expect(self, method):
+        """The next notification or request of this kind from the server."""
+        while not (found := [message for message in self.unasked if message["method"] == method]):
+            self._receive()
+        self.unasked.remove(found[0])
+        return found[0]
+
+    def request(self, method, params):
+        return self.wait(self.send(method, params))
+
+    def start(self, tool, **arguments):
+        return self.send("tools/call", {"name": tool, "arguments": arguments})
+
+    def finish(self, number):
+        return json.loads(self.wait(number)["content"][0]["text"])
+
+    def call(self, tool, **arguments):
+        return self.finish(self.start(tool, **arguments))
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join()
+        for pipe in (self.process.stdout, self.process.stderr):
+            pipe.close()

@@ -1,0 +1,108 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from support import COMMAND, posix_only
+
+from memory_bank import __version__
+
+
+def test_a_day_at_the_command_line(project):
+    assert b"memory-bank init" in project.run("status").stdout
+    project.run("init", "--brief-file", "-", stdin="A tea shop".encode("utf-16"))
+    added = json.loads(
+        project.run("append", "decisionLog", "-", "-s", "Decisions", "--json", stdin="Sell 茶\nonly".encode()).stdout
+    )
+
+    found = project.run("search", "茶", "--kind", "decision").stdout.decode()
+
+    assert found.startswith(f"decisionLog.md:7  {added['id']}  decision")
+    assert found.endswith("  Sell 茶\n  only\n")
+    assert project.run("show", added["id"]).stdout.decode() == found
+    assert b"A tea shop" in project.run("read", "productContext", "-s", "project brief").stdout
+    assert b"decisionLog.md\t1\t" in project.run("status", "--detail").stdout
+    assert project.run("read", "decisionLog", "--outline").stdout.endswith(b"\t## Decisions\n")
+
+
+def test_read_gives_a_pipe_the_whole_exact_text(project):
+    path = project.put("a.md", "é \x1b[31m\r\n" * 20_000 + "end")
+
+    assert project.run("read", "a.md").stdout == path.read_bytes()
+
+
+def test_search_pages_up_to_its_limit(project):
+    project.put("a.md", "".join(f"- [ ] zebra {n}\n" for n in range(200)))
+
+    done = project.run("search", "zebra", "-n", "150")
+
+    assert done.stdout.count(b"  zebra ") == 150
+    assert b"There are more" in done.stderr
+
+
+def test_json_is_the_tools_reply(project):
+    project.put("a.md", "x")
+
+    for arguments in (("--json", "status"), ("status", "--json"), ("call", "check_memory_bank_status")):
+        assert json.loads(project.run(*arguments).stdout) == project.status()
+
+
+def test_a_failure_exits_1_and_wrong_usage_2(project):
+    failed = project.run("read", "none.md", code=1)
+
+    assert (failed.stdout, failed.stderr[:7]) == (b"", b"error: ")
+    assert (
+        json.loads(project.run("call", "get_memory", "-", stdin=b'{"id": "x"}', code=1).stdout)["error"] == "not_found"
+    )
+    assert json.loads(project.run("restore", "none", "--json", code=1).stdout)["error"] == "not_found"
+    for arguments in (
+        ["read"],
+        ["nonsense"],
+        ["call", "get_memory", "{"],
+        ["call", "get_memory", "[]"],
+        ["serve", "--max-reply", "5"],
+    ):
+        project.run(*arguments, code=2)
+
+
+def test_restore_lists_shows_and_brings_back(project):
+    project.put("a.md", "precious\n")
+    trashed = project.replace("a.md", "other\n")["trash"]
+
+    listed = project.run("restore").stdout.decode().split("\t")
+    assert (listed[0], listed[2:]) == (trashed, ["a.md", "1", "precious\n"])
+    assert project.run("restore", trashed, "--show").stdout == b"precious\n"
+    assert project.text("a.md") == "other\n"
+    project.run("restore", trashed)
+    assert project.text("a.md") == "precious\n"
+
+
+def test_version(project):
+    assert project.run("--version").stdout.decode().split() == ["memory-bank", __version__]
+
+
+@pytest.mark.parametrize("arguments", [["init"], ["search", "x"], ["call", "search_memory"], ["restore"]])
+def test_only_serve_imports_mcp(project, arguments):
+    command = [sys.executable, "-X", "importtime", *COMMAND[1:], *arguments]
+
+    log = subprocess.run(command, cwd=project.root, capture_output=True, text=True, check=True).stderr
+
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
+    assert "click" in imported
+    assert not imported & {"mcp", "pydantic", "rich", "watchdog"}
+
+
+@posix_only
+@pytest.mark.parametrize("arguments", [["search"], ["read", "a.md"], ["read", "a.md", "--outline"]])
+def test_a_note_cannot_drive_the_terminal(project, arguments):
+    project.put("a.md", "## [red]x \x1b]0;title\x07\nzebra\n")
+    ours, theirs = os.openpty()
+
+    subprocess.run([*COMMAND, *arguments], cwd=project.root, stdout=theirs, check=True)
+    shown = os.read(ours, 10_000)
+    os.close(theirs)
+    os.close(ours)
+
+    assert b"[red]x" in shown
+    assert b"\x1b]0" not in shown

@@ -1,0 +1,248 @@
+"""An acknowledged write is on disk, and a failed one changes nothing."""
+
+import errno
+import os
+import random
+import shutil
+import stat
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from filelock import FileLock
+from support import entries, git, posix_only
+
+from memory_bank.store import atomic, lock
+
+APPEND = "append_memory_bank_entry"
+LOG = "# Log\n\n## Shared\n\n- by hand\n\n## After\n\nlast line\n"
+
+
+def leftovers(project):
+    return list(project.root.rglob("*.tmp"))
+
+
+def before_each_rename(monkeypatch, action):
+    """Runs `action` between the sync of the new text and the last look at the file."""
+    write = atomic._write
+    monkeypatch.setattr(atomic, "_write", lambda *arguments: (write(*arguments), action()))
+
+
+def test_four_servers_append_to_one_section_at_once(project, serve):
+    project.put("log.md", LOG)
+    servers = [serve() for _ in range(4)]
+
+    sent = [
+        (server, server.start(APPEND, file_name="log.md", entry=f"s{at} n{n}", section_header="Shared"))
+        for n in range(50)
+        for at, server in enumerate(servers)
+    ]
+    ids = [server.finish(number)["id"] for server, number in sent]
+
+    stored = [entry for entry in entries(project.text("log.md")) if entry.fields]
+    assert Counter(entry.id for entry in stored) == Counter(set(ids))
+    assert {entry.section for entry in stored} == {"Shared"}
+    for at, server in enumerate(servers):
+        assert [entry.content for entry in stored if entry.content.startswith(f"s{at}")] == [
+            f"s{at} n{n}" for n in range(50)
+        ]
+        assert server.call("search_memory", query="s0 n49")["results"][0]["content"] == "s0 n49"
+    assert "".join(line for line in project.text("log.md").splitlines(True) if "<!-- id:" not in line) == LOG
+
+
+def test_one_request_sent_to_four_servers_is_written_once(project, serve):
+    servers = [serve() for _ in range(4)]
+
+    sent = [(server, server.start(APPEND, file_name="a.md", entry="once", request_id="r")) for server in servers]
+
+    assert len({server.finish(number)["id"] for server, number in sent}) == 1
+    assert project.text("a.md").count("once") == 1
+
+
+def test_threads_do_not_lose_writes(project):
+    with ThreadPoolExecutor(8) as pool:
+        ids = set(pool.map(lambda n: project.append("a.md", f"n{n}")["id"], range(80)))
+
+    assert {entry.id for entry in entries(project.text("a.md"))} == ids
+    assert len(ids) == 80
+
+
+def test_a_server_killed_at_any_moment_leaves_whole_files_and_every_acknowledged_entry(project, serve):
+    padding = "".join(f"- [2025-01-01] old entry {n} {'x' * 200}\n" for n in range(500))
+    original = LOG + padding
+    project.put("log.md", original)
+    chance = random.Random(7)
+    acknowledged = set()
+
+    for _ in range(8):
+        server = serve()
+        acknowledged.add(server.call(APPEND, file_name="log.md", entry="start\nend", section_header="Shared")["id"])
+        threading.Timer(chance.uniform(0, 0.15), server.process.kill).start()
+        with suppress(EOFError, OSError):
+            while True:
+                sent = [
+                    server.start(APPEND, file_name="log.md", entry="start\nend", section_header="Shared")
+                    for _ in range(5)
+                ]
+                acknowledged.update(server.finish(number)["id"] for number in sent)
+        server.process.wait()
+
+        text = project.text("log.md")
+        written = [entry for entry in entries(text) if entry.fields]
+        assert acknowledged <= {entry.id for entry in written}
+        assert {entry.content for entry in written} == {"start\nend"}
+        assert (
+            "".join(line for line in text.splitlines(True) if "<!-- id:" not in line and line != "  end\n") == original
+        )
+
+    project.append("log.md", "the lock is free")
+    assert not leftovers(project)
+    assert git(project.root, "status", "--porcelain", "-uall") == "?? memory-bank/log.md\n"
+
+
+@posix_only
+def test_the_trash_the_text_and_the_folder_are_synced_in_that_order(project, monkeypatch):
+    project.append("a.md", "one")
+    project.write("a.md", "two", old_text="one")
+    steps = []
+    sync, rename = atomic._sync, os.replace
+    monkeypatch.setattr(
+        atomic, "_sync", lambda fd: (steps.append("folder" if stat.S_ISDIR(os.fstat(fd).st_mode) else "file"), sync(fd))
+    )
+    monkeypatch.setattr(os, "replace", lambda old, new: (steps.append(new.suffix), rename(old, new)))
+
+    project.write("a.md", "three", old_text="two")
+
+    assert steps == ["file", ".json", "folder", "file", ".md", "folder"]
+
+
+@pytest.mark.parametrize("existed", [True, False])
+def test_an_editors_save_during_a_write_is_kept(project, monkeypatch, existed):
+    project.append("other.md", "makes the lock")
+    if existed:
+        project.put("a.md", "- aaa\n")
+    saves = ["- bbb\n"]
+    before_each_rename(monkeypatch, lambda: saves and project.put("a.md", saves.pop()))
+
+    project.append("a.md", "ours")
+
+    assert [entry.content for entry in entries(project.text("a.md"))] == ["- bbb", "ours"]
+
+
+def test_a_file_that_never_stops_changing_gives_a_retryable_error(project, monkeypatch):
+    project.append("a.md", "one")
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    before_each_rename(monkeypatch, lambda: project.put("a.md", f"one {random.random()}\n"))
+
+    assert project.fails("busy", "write_memory_bank_file", file_name="a.md", old_text="one", content="ours")[
+        "retryable"
+    ]
+    assert "ours" not in project.text("a.md")
+    assert not leftovers(project)
+    assert not project.workspaces.bank().trash.records()
+
+
+@posix_only
+def test_a_write_starts_over_if_its_lock_is_cleaned_away(project, monkeypatch):
+    project.append("a.md", "one")
+    cleans = [project.folder / ".local"]
+    before_each_rename(monkeypatch, lambda: cleans and shutil.rmtree(cleans.pop()))
+
+    project.append("a.md", "two")
+
+    assert [entry.content for entry in entries(project.text("a.md"))] == ["one", "two"]
+    assert (project.folder / ".local/.gitignore").exists()
+
+
+@pytest.mark.parametrize("step", ["fsync", "replace"])
+@pytest.mark.parametrize(
+    ("number", "code", "retryable"),
+    [(errno.ENOSPC, "disk_full", True), (errno.EROFS, "read_only", False), (errno.EIO, "io_error", False)],
+)
+def test_a_failing_disk_leaves_the_file_as_it_was(project, monkeypatch, step, number, code, retryable):
+    project.append("a.md", "one")
+    before = project.text("a.md")
+
+    def fail(*arguments):
+        raise OSError(number, os.strerror(number))
+
+    monkeypatch.setattr(*((atomic, "_sync") if step == "fsync" else (os, step)), fail)
+
+    assert project.fails(code, APPEND, file_name="a.md", entry="two")["retryable"] is retryable
+    project.fails(code, "write_memory_bank_file", file_name="a.md", old_text="one", content="two")
+    assert project.text("a.md") == before
+    assert not leftovers(project)
+    assert project.found() == ["one"]
+
+
+@posix_only
+def test_a_real_size_limit_reads_as_a_full_disk(project, serve):
+    import resource
+
+    project.put("a.md", "x" * 4000 + "\n")
+    server = serve(
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+    )
+
+    assert server.call(APPEND, file_name="a.md", entry="y" * 500)["error"] == "disk_full"
+    assert project.text("a.md") == "x" * 4000 + "\n"
+    assert not leftovers(project)
+
+
+def test_a_read_only_file_is_refused(project):
+    project.put("a.md", "one\n").chmod(0o444)
+
+    assert "read-only" in project.fails("read_only", APPEND, file_name="a.md", entry="two")["message"]
+    project.fails("read_only", "write_memory_bank_file", file_name="a.md", old_text="one", content="two")
+    assert project.text("a.md") == "one\n"
+    assert not project.workspaces.bank().trash.records()
+
+
+def test_a_lock_that_stays_held_gives_a_retryable_error_and_reads_go_on(project, monkeypatch):
+    project.append("a.md", "one")
+    monkeypatch.setattr(lock, "WAIT_SECONDS", 0.1)
+
+    with FileLock(project.folder / ".local/lock"):
+        assert project.fails("busy", APPEND, file_name="a.md", entry="two")["retryable"]
+        assert project.found() == ["one"]
+
+
+@pytest.mark.parametrize(("refusals", "is_written"), [(3, True), (1000, False)])
+def test_a_file_held_open_as_on_windows_is_retried_briefly(project, monkeypatch, refusals, is_written):
+    project.append("a.md", "one")
+    rename, left = os.replace, list(range(refusals))
+
+    def shared(old, new):
+        if not left:
+            return rename(old, new)
+        left.pop()
+        error = PermissionError(errno.EACCES, "in use")
+        error.winerror = 32
+        raise error
+
+    monkeypatch.setattr(os, "replace", shared)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+
+    reply = project.raw(APPEND, file_name="a.md", entry="two")
+
+    assert reply.get("error") == (None if is_written else "busy")
+    assert ("two" in project.text("a.md")) is is_written
+    assert not leftovers(project)
+
+
+@posix_only
+def test_the_mode_and_a_link_inside_the_bank_are_kept(project):
+    real = project.put("real.md", "- one\n")
+    real.chmod(0o640)
+    (project.folder / "alias.md").symlink_to("real.md")
+
+    project.append("alias.md", "two")
+
+    assert (project.folder / "alias.md").is_symlink()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o640
+    assert [hit["file"] for hit in project.search("two")] == ["real.md"]
+    assert project.status()["files"] == ["alias.md", "real.md"]

@@ -1,0 +1,203 @@
+"""Seeded properties. `pytest --hypothesis-profile long` tries many more cases, at random."""
+
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from support import Project, parse
+
+from memory_bank.markdown import changes, document, items, lines
+from memory_bank.markdown.append import append
+from memory_bank.markdown.encoding import decode
+from memory_bank.markdown.outline import Heading
+
+NOW = datetime(2026, 3, 2, 9, 14, 5)
+LINES = [
+    *(
+        "",
+        "",
+        "",
+        "",
+        "  ",
+        "plain words",
+        "A sentence.",
+        "Next steps:",
+        "**Done**",
+        "**Backend**",
+        "What works",
+        "ends so:",
+    ),
+    *("# Title", "## Alpha", "## Beta", "### Gamma", "  ## Indented", "## Current Tasks", "## Next Steps", "## Done"),
+    *("## Decision", "## Rationale", "## Implementation Details", "### Decision: x", "### Context", "### Decision"),
+    *("## [2025-01-02] — Shipped", "## 2025-01-03", "## Sprint (2025-02-02)", "Status: superseded"),
+    *("- item", "* other", "1. first", "2) second", "*", "-", "- [ ] open", "* [X] closed", "- ✅ fine", "  - nested"),
+    *("  - [ ] nested task", "    deep", "\ttabbed", "  continued", "- [2025-04-27 10:00:00] - dated"),
+    *("- 2025-04-03: c", "- 2025-04-02: b", "- 2025-04-01: a", "[2025-05-01] - line", "[2025-05-02] - **Bold title**"),
+    *("- [2025-01-01 00:00:00] - kept <!-- id:aaaaaaaa kind:note -->", "  - x <!-- id:bbbbbbbb -->", "<\\!-- id:c -->"),
+    *("```", "```python", "~~~", "````", "  ```", "```markdown", "`tick", "---", "===", "***", "key: value", "> quote"),
+    *("<!--", "-->", "<!-- note -->", "<details>", "</details>", "<pre>", "</pre>", "<?php", "<![CDATA[", "<div>"),
+    *("| Date | Decision |", "|---|---|", "| 2025-01-01 | use x |", "<<<<<<< HEAD", "=======", ">>>>>>> topic"),
+    *(
+        "**(superseded)** old",
+        "- supersedes [[aaaaaaaa|kept]]",
+        "- see \\[[x]]",
+        "中文 #tag",
+        "a\u2028b\x0cc",
+        "trailing  ",
+    ),
+]
+HEADINGS = [
+    "Alpha",
+    "## Beta",
+    "Gamma",
+    "Title",
+    "New",
+    "Alpha > Gamma",
+    "Beta > Fresh",
+    "Decision",
+    "Rationale",
+    "Next steps",
+    "Done",
+    "Indented",
+    "2025-01-03",
+    "Decision: x",
+    "Context",
+]
+
+any_text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=12)
+any_line = st.one_of(st.sampled_from(LINES), st.sampled_from(LINES), st.sampled_from(LINES), any_text)
+line_ends = st.sampled_from([["\n"], ["\n"], ["\r\n"], ["\r"], ["\n", "\r\n"]])
+
+
+@st.composite
+def texts(draw, most=25):
+    ends = draw(line_ends)
+    text = "".join(line + ends[at % len(ends)] for at, line in enumerate(draw(st.lists(any_line, max_size=most))))
+    return text.rstrip("\r\n") if draw(st.booleans()) else text
+
+
+def outline(parsed):
+    return [(section.level, section.title) for section in parsed.sections[1:]]
+
+
+def with_text(parsed):
+    """A heading stands in as an entry only until there is something under it."""
+    headings = {block.body for block in parsed.blocks if block.level}
+    return [entry for entry in parsed.entries if not entry.bare and entry.content not in headings]
+
+
+def rendered_outline(text):
+    tokens = MarkdownIt("commonmark").parse(text)
+    return [
+        tokens[at + 1].content for at, token in enumerate(tokens) if token.type == "heading_open" and not token.level
+    ]
+
+
+def state(parsed):
+    return [(block.type, block.text, block.closer) for block in parsed.blocks], list(parsed.entries.items())
+
+
+@given(
+    texts(),
+    texts(6).filter(str.strip),
+    st.none() | st.sampled_from(HEADINGS),
+    st.sampled_from(["notes.md", "progress.md", "decisionLog.md"]),
+)
+def test_any_text_appended_to_any_document_is_one_entry_and_changes_no_other(before, text, heading, name):
+    old = parse(before, name)
+    wanted = Heading.parse(heading) if heading else None
+
+    done = append(old, text, wanted, NOW, {"id": "zzzzzzzz"})
+
+    new = document.parse(name, decode(done.document.source.encode()))
+    assert state(new) == state(done.document)
+    (added,) = (entry for entry in new.entries if entry.id == "zzzzzzzz")
+    assert added.content == lines.to_lf(text).strip()
+    assert (added.stamp.moment, added.title, [link for link in added.links if link.relation != "links_to"]) == (
+        NOW,
+        "",
+        [],
+    )
+    assert added.status in ("active", "todo", "done")
+
+    assert [entry for entry in with_text(new) if entry != added] == with_text(old)
+
+    asked = {step.title.lower() for step in wanted.steps()} if wanted else set()
+    assert [each for each in outline(new) if each[1].lower() not in asked] == [
+        each for each in outline(old) if each[1].lower() not in asked
+    ]
+    same = next((at for at, (a, b) in enumerate(zip(old.text, new.text, strict=False)) if a != b), len(old.text))
+    assert new.text.endswith(old.text[same:])
+
+
+@given(texts(8).filter(str.strip))
+def test_other_markdown_readers_see_one_list_item_too(text):
+    item = items.render(text, NOW, {"id": "zzzzzzzz"})
+    source = f"## Above\n\n{item}- next\n\n## Below\n"
+
+    assert rendered_outline(source) == ["Above", "Below"]
+    assert sum(token.type == "list_item_open" and token.level == 1 for token in MarkdownIt().parse(source)) == 2
+
+
+@given(texts(), st.lists(st.tuples(st.integers(0, 400), st.integers(0, 30), texts(3)), max_size=4))
+def test_parsing_around_an_edit_equals_parsing_afresh(text, edits):
+    parsed = parse(text)
+    for start, length, new in edits:
+        start = min(start, len(parsed.text))
+        parsed = parsed.splice(start, start + length, new)
+
+        assert state(parsed) == state(document.parse("notes.md", parsed.source))
+        assert parsed.front.text + "".join(block.text for block in parsed.blocks) == parsed.text
+
+
+@given(st.lists(st.sampled_from(LINES), max_size=25))
+def test_no_text_is_left_out_of_search(chosen):
+    marked = [f"{line} w{at}x" if line[-1:].isalpha() else line for at, line in enumerate(chosen)]
+    parsed = parse("\n".join(marked))
+
+    searchable = " ".join(f"{entry.content} {entry.section} {entry.label}" for entry in parsed.entries)
+    for at, line in enumerate(marked):
+        # The opening line of a fence that wraps the file, and a marker's branch name, are syntax.
+        if line.endswith(f"w{at}x") and not line.startswith(("<<<", ">>>", "```")):
+            assert f"w{at}x" in searchable
+
+
+@given(texts(), texts())
+def test_reverting_a_change_gives_the_old_lines(old, new):
+    change = changes.difference(old, new)
+
+    if change and change.lost_lines:
+        assert lines.to_lf(changes.revert(new, change)).rstrip("\n") == lines.to_lf(old).rstrip("\n")
+
+
+@settings(max_examples=settings().max_examples // 5)
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from(["a.md", "b.md", "sub/c.md"]),
+            st.sampled_from(["save", "append", "append", "delete"]),
+            texts(10),
+        ),
+        max_size=8,
+    )
+)
+def test_an_index_updated_step_by_step_equals_one_built_afresh(steps):
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project(Path(folder).resolve())
+        for name, action, text in steps:
+            if action == "save":
+                project.put(name, text)
+            elif action == "delete":
+                (project.folder / name).unlink(missing_ok=True)
+            elif text.strip():
+                project.append(name, text, "Alpha")
+            project.search("words")
+
+        fresh = Project(project.root)
+        for query in (None, "plain words item", "dated line nested task", "中文", "alpha", "kept old"):
+            assert project.search(query, limit=50) == fresh.search(query, limit=50)
+        with project.workspaces.bank().index() as stepwise, fresh.workspaces.bank().index() as built:
+            assert dict(stepwise.matches("words OR item OR alpha")) == dict(built.matches("words OR item OR alpha"))

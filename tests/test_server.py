@@ -1,0 +1,268 @@
+"""The server process, through the SDK's client and on the wire."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+import threading
+
+import anyio
+import pytest
+from mcp import Client, MCPError, StdioServerParameters, types
+from support import COMMAND, PATIENCE, git, posix_only, tree
+from watchdog.observers.api import BaseObserver
+
+from memory_bank.store import watch
+
+URI = "memory-bank:///a%20b.md"
+UPDATED = "notifications/resources/updated"
+LIST_CHANGED = "notifications/resources/list_changed"
+
+both_eras = pytest.mark.parametrize("mode", ["legacy", "auto"])
+
+
+def connect(cwd, *flags, **options):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "serve", *flags], cwd=cwd, env=dict(os.environ)
+    )
+    return Client(server, **options)
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    (block,) = result.content
+    reply = json.loads(block.text)
+    assert result.is_error is (reply.get("status") == "error")
+    return reply
+
+
+@pytest.mark.anyio
+@both_eras
+async def test_every_tool_and_resource_through_the_sdks_client(project, mode):
+    async with connect(project.root, mode=mode) as client:
+        assert (client.protocol_version >= "2026-07-28") is (mode == "auto")
+        assert not (await call(client, "check_memory_bank_status"))["exists"]
+        await call(client, "initialize_memory_bank", project_brief_content="A tea shop")
+        added = await call(
+            client,
+            "append_memory_bank_entry",
+            file_name="decisionLog.md",
+            entry="Use 茶",
+            section_header="## Decisions",
+        )
+        await call(client, "write_memory_bank_file", file_name="decisionLog.md", old_text="Use", content="Sell")
+
+        read = await call(client, "read_memory_bank_file", file_name="decisionLog.md")
+        assert read["content"] == project.text("decisionLog.md")
+        assert (await call(client, "search_memory", query="茶"))["results"][0]["id"] == added["id"]
+        assert (await call(client, "get_memory", id=added["id"]))["entry"]["content"] == "Sell 茶"
+        assert (await call(client, "read_memory_bank_file"))["error"] == "invalid_argument"
+        assert (await call(client, "search"))["error"] == "not_found"
+
+        listed = {each.name: each.uri for each in (await client.list_resources()).resources}
+        assert len(listed) == 5
+        assert (await client.read_resource(listed["decisionLog.md"])).contents[0].text == read["content"]
+        for uri in ("memory-bank:///..%2FREADME.md", "memory-bank:///none.md", "other:///progress.md"):
+            with pytest.raises(MCPError):
+                await client.read_resource(uri)
+
+
+@pytest.mark.parametrize("revision", ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"])
+def test_each_handshake_revision(serve, revision):
+    server = serve(revision=revision)
+
+    assert server.hello["protocolVersion"] == revision
+    assert server.hello["capabilities"]["resources"] == {"subscribe": True, "listChanged": True}
+    assert server.call("check_memory_bank_status")["files"] == []
+
+
+def test_schemas_are_flat_described_and_small(serve):
+    tools = serve().request("tools/list", {})["tools"]
+
+    assert len(json.dumps(tools, separators=(",", ":"))) < 16_000 * len(tools) / 15
+    assert {tool["name"] for tool in tools if tool["annotations"]["readOnlyHint"]} == {
+        *("check_memory_bank_status", "read_memory_bank_file", "search_memory", "get_memory")
+    }
+    for tool in tools:
+        assert "workspace" in tool["inputSchema"]["properties"]
+        for schema in tool["inputSchema"]["properties"].values():
+            assert schema.pop("description")
+            assert schema in (
+                {"type": "string"},
+                {"type": "integer"},
+                {"type": "boolean"},
+                {"type": "array", "items": {"type": "string"}},
+            )
+
+
+def test_a_reading_server_is_silent_writes_nothing_and_exits_when_its_input_closes(project, serve):
+    project.put("a.md", "zebra\n")
+    before = tree(project.root)
+    server = serve()
+    server.request("tools/list", {})
+    server.call("search_memory", query="zebra")
+    server.call("get_memory", id="missing")
+
+    server.process.stdin.close()
+
+    assert server.process.wait(PATIENCE) == 0
+    assert server.process.stderr.read() == b""
+    assert tree(project.root) == before
+
+
+@posix_only
+def test_ctrl_c_ends_the_server(serve):
+    server = serve()
+
+    server.process.send_signal(signal.SIGINT)
+
+    assert server.process.wait(PATIENCE) == -signal.SIGINT
+
+
+def test_with_no_project_the_server_stays_up_and_serves_named_workspaces(project, serve, home):
+    server = serve(cwd=home)
+
+    assert server.request("resources/list", {}) == {"resources": []}
+    assert "--workspace" in server.call("initialize_memory_bank")["message"]
+    assert server.call("initialize_memory_bank", workspace="${workspaceFolder}")["error"] == "no_workspace"
+    assert server.call("append_memory_bank_entry", file_name="a", entry="x", workspace=str(project.root))["id"]
+    assert tree(home) == {}
+
+
+def test_max_reply_holds_for_reads_too(project, serve):
+    project.put("a.md", "line\n" * 1000)
+    server = serve("--max-reply", "2000")
+
+    text = server.wait(server.start("read_memory_bank_file", file_name="a.md"))["content"][0]["text"]
+
+    assert 1900 < len(text) <= 2000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_that_is_not_unicode_does_not_kill_the_server(project, serve):
+    project.put(os.fsdecode(b"caf\xe9.md"), "x")
+    server = serve()
+
+    assert "Rename it" in server.call("check_memory_bank_status")["warnings"][0]
+    assert server.request("resources/list", {}) == {"resources": []}
+
+
+@pytest.mark.anyio
+@both_eras
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+async def test_the_clients_roots_name_the_project(project, home, mode):
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=project.root.as_uri())])
+
+    async with connect(home, mode=mode, list_roots_callback=roots) as client:
+        await call(client, "append_memory_bank_entry", file_name="a.md", entry="zebra")
+
+    assert project.text("a.md").count("zebra") == 1
+
+
+def test_a_client_that_offers_roots_and_then_fails_is_asked_once(serve, tmp_path):
+    server = serve(cwd=tmp_path, capabilities={"roots": {}})
+
+    number = server.start("check_memory_bank_status")
+    server.write({"id": server.expect("roots/list")["id"], "error": {"code": -32601, "message": "Method not found"}})
+
+    assert server.finish(number) == server.call("check_memory_bank_status")
+    assert server.unasked == []
+
+
+def test_subscribers_hear_of_every_kind_of_save(project, serve):
+    path = project.put("a b.md", "one\n")
+    server = serve()
+    server.request("resources/subscribe", {"uri": URI})
+
+    def save_by_rename():
+        project.put(".swap", "three\n").replace(path)
+
+    def recreate_the_bank():
+        shutil.rmtree(project.folder)
+        server.expect(LIST_CHANGED)
+        server.expect(UPDATED)
+        project.put("a b.md", "four\n")
+        server.expect(LIST_CHANGED)
+
+    def swap_the_bank():
+        project.folder.rename(project.root / "old")
+        server.expect(UPDATED)
+        project.put("a b.md", "six\n")
+
+    for save in (
+        lambda: project.put("a b.md", "two\n"),
+        save_by_rename,
+        lambda: server.call("append_memory_bank_entry", file_name="a b.md", entry="x"),
+        recreate_the_bank,
+        lambda: project.put("a b.md", "five\n"),
+        swap_the_bank,
+        lambda: project.put("a b.md", "seven\n"),
+    ):
+        server.unasked.clear()
+        save()
+        assert server.expect(UPDATED)["params"]["uri"] == URI
+
+
+@pytest.mark.anyio
+async def test_a_listener_of_the_stateless_revision_hears_of_a_new_bank(project):
+    async with (
+        connect(project.root) as client,
+        client.listen(resources_list_changed=True, resource_subscriptions=[URI]) as events,
+    ):
+        project.put("a b.md", "one\n")
+        with anyio.fail_after(PATIENCE):
+            heard = [await anext(events), await anext(events)]
+
+    assert {type(event).__name__ for event in heard} == {"ResourceUpdated", "ResourcesListChanged"}
+
+
+def test_a_branch_without_the_bank_has_none(project, serve):
+    git(project.root, "commit", "-qm", "start", "--allow-empty")
+    git(project.root, "switch", "-qc", "notes")
+    server = serve()
+    server.call("append_memory_bank_entry", file_name="a.md", entry="zebra")
+    git(project.root, "add", ".")
+    git(project.root, "commit", "-qm", "bank")
+
+    for branch, count in (("main", 0), ("notes", 1)):
+        git(project.root, "switch", "-q", branch)
+        assert len(server.call("search_memory", query="zebra")["results"]) == count
+        assert server.call("check_memory_bank_status")["exists"] is bool(count)
+
+
+def test_reading_does_not_wake_the_watcher(project, monkeypatch):
+    project.append("a.md", "x")
+    seen, is_attached, is_last = [], threading.Event(), threading.Event()
+
+    def dispatch(self, event):
+        seen.append(os.path.basename(event.src_path))
+        if seen[-1] == "last.md":
+            is_last.set()
+
+    monkeypatch.setattr(watch.Watcher, "dispatch", dispatch)
+    watcher = watch.Watcher(project.folder, is_attached.set)
+    assert is_attached.wait(PATIENCE)
+
+    project.read("a.md")
+    project.search("x")
+    project.put("last.md", "")
+
+    assert is_last.wait(PATIENCE)
+    watcher.stop()
+    assert sys.platform != "linux" or set(seen) == {"last.md"}
+
+
+def test_with_no_watches_left_the_watcher_polls(project, monkeypatch):
+    def refuse(*arguments, **options):
+        raise OSError(24, "inotify instance limit reached")
+
+    monkeypatch.setattr(BaseObserver, "schedule", refuse)
+    monkeypatch.setattr(watch, "_POLL_SECONDS", 0.01)
+    calls = threading.Semaphore(0)
+
+    watcher = watch.Watcher(project.folder, calls.release)
+
+    assert all(calls.acquire(timeout=PATIENCE) for _ in range(3))
+    watcher.stop()
