@@ -62,7 +62,7 @@ class Bank:
         self.location = location
         self.folder = location.folder
         self.trash = Trash(self.folder)
-        # Paged reads under way, by file and section: the version that they began on, and their next offset.
+        # The latest read of each file or section from its start: the version that it began on, and its next offset.
         self.pages: dict[tuple[str, str], tuple[str, int]] = {}
         self._known: dict[str, _Known] = {}
         self._known_lock = threading.RLock()

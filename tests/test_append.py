@@ -41,6 +41,7 @@ def test_append_creates_the_bank_the_file_and_the_heading(project):
         ("## P\n\n## Q\n", "P > X", "## P\n\n### X\n\n- @ new\n\n## Q\n"),
         ("## v1 > v2\n", "v1 > v2", "## v1 > v2\n\n- @ new\n"),
         ("Done:\n- a\n\nNext steps:\n- b\n", "## Done", "Done:\n- a\n- @ new\n\nNext steps:\n- b\n"),
+        ("## Next\n- a\n\n**Completed:**\n- b\n", "Next", "## Next\n- a\n- @ new\n\n**Completed:**\n- b\n"),
         ("```\n## A\n```\n", "A", "```\n## A\n```\n\n## A\n\n- @ new\n"),
         ("## A\n````py\ncode\n", "A", "## A\n````py\ncode\n````\n\n- @ new\n"),
         ("## A\n<!-- open", "A", "## A\n<!-- open\n-->\n\n- @ new\n"),
@@ -93,6 +94,34 @@ def test_decisions_and_their_reasons_stay_in_pairs(project):
     assert shape(project.text("a.md")).split("\n\n") == [
         *("## Decision", "- @ d1", "## Rationale", "- @ r1", "## Decision", "- @ d2", "## Rationale", "- @ r2\n")
     ]
+
+
+@pytest.mark.parametrize("title", ["# Acme Decision Log", "# Choices"])
+def test_a_reason_goes_with_the_newest_decision(project, title):
+    old = f"{title}\n\n## Decision\nTea\n\n## Rationale\nWarm\n"
+    project.put("a.md", old)
+
+    project.append("a.md", "Cake", "Decision")
+    project.append("a.md", "Sweet", "Rationale")
+
+    assert shape(project.text("a.md")) == f"{old}\n## Decision\n\n- @ Cake\n\n## Rationale\n\n- @ Sweet\n"
+
+
+def test_a_dated_heading_with_no_body_outlives_an_append(project):
+    project.put("a.md", "## 2025-04-27: shipped v2\n")
+    (before,) = project.search()
+
+    project.append("a.md", "x")
+
+    assert project.search()[1:] == [before]
+
+
+def test_the_advice_for_a_repeated_heading_picks_the_other(project):
+    project.put("a.md", "## Tasks\n## Archive\n### Tasks\n")
+
+    advice = project.append("a.md", "x", "Tasks")["message"].split('"')[-2]
+
+    assert project.get(project.append("a.md", "y", advice)["id"])["section"] == "Tasks"
 
 
 def test_the_reply_says_when_a_heading_is_repeated_or_new(project):

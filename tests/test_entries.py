@@ -87,6 +87,33 @@ def test_the_box_and_the_heading_combine():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("## What Works\n### Not yet working\n- a", "todo"),
+        ("## Tasks\n### Phase 2 ✅\n- a", "done"),
+        ("## Tasks\n### Completed Today\n- a", "done"),
+        ("## Next Steps (Completed)\n- a", "done"),
+        ("## Next Steps\n- Ship ✅ (2025-01-01)", "done"),
+        ("## Known Issues\n### Resolved\n- a", "resolved"),
+        ("## Open Questions\n### Answered\n- a", "resolved"),
+        ("## Cancelled\n- [ ] a", "dropped"),
+        ("| Task | Status |\n|-|-|\n| a | [x] |", "done"),
+        ("| Task | Status |\n|-|-|\n| a | ✅ Shipped |", "done"),
+        ("## Roadmap\n### Launch (June 30, 2026)\n- a", "todo"),
+        ("## Use Y\n**Date:** 2025-01-16\n**Status:** Deprecated\n**Decision:** Y\n**Rationale:** Z", "superseded"),
+    ],
+)
+def test_the_nearest_sign_gives_the_status(text, status):
+    assert [entry.status for entry in entries(text, "progress.md")] == [status]
+
+
+def test_headings_that_differ_in_a_symbol_or_number_are_no_repeats():
+    assert all(
+        entry.is_open for entry in entries("## 🔴 Tasks\n- a\n## 🟢 Tasks\n- b\n## 1. Tasks\n- c\n## 2. Tasks\n- d")
+    )
+
+
 def test_nested_tasks_are_entries_with_their_own_lines():
     parsed = parse("- [ ] parent\n  why\n  - [x] child\n    more\n  - [ ] other\n    ```\n    - [ ] sample\n    ```\n")
 

@@ -83,12 +83,6 @@ def outline(parsed):
     return [(section.level, section.title) for section in parsed.sections[1:]]
 
 
-def with_text(parsed):
-    """A heading stands in as an entry only until there is something under it."""
-    headings = {block.body for block in parsed.blocks if block.level}
-    return [entry for entry in parsed.entries if not entry.bare and entry.content not in headings]
-
-
 def rendered_outline(text):
     tokens = MarkdownIt("commonmark").parse(text)
     return [
@@ -123,9 +117,12 @@ def test_any_text_appended_to_any_document_is_one_entry_and_changes_no_other(bef
     )
     assert added.status in ("active", "todo", "done")
 
-    assert [entry for entry in with_text(new) if entry != added] == with_text(old)
-
     asked = {step.title.lower() for step in wanted.steps()} if wanted else set()
+    # A heading such as "Decision: x" is an entry in itself, so asking for one adds that too.
+    others = [each for each in new.entries if each != added and each.content.lstrip("# ").lower() not in asked]
+    before_append = [each for each in old.entries if each.content.lstrip("# ").lower() not in asked]
+    assert [each for each in others if not each.bare] == [each for each in before_append if not each.bare]
+
     assert [each for each in outline(new) if each[1].lower() not in asked] == [
         each for each in outline(old) if each[1].lower() not in asked
     ]
@@ -171,6 +168,17 @@ def test_reverting_a_change_gives_the_old_lines(old, new):
 
     if change and change.lost_lines:
         assert lines.to_lf(changes.revert(new, change)).rstrip("\n") == lines.to_lf(old).rstrip("\n")
+
+
+@given(texts(), texts(), st.integers(0, 25))
+def test_reverting_after_a_later_write_loses_neither(old, new, at):
+    change = changes.difference(old, new)
+    moved_on = lines.split(lines.to_lf(new) + "\n")
+    moved_on.insert(at, "written later\n")
+
+    if change and change.lost_lines:
+        restored = lines.to_lf(changes.revert("".join(moved_on), change)).split("\n")
+        assert {"written later", *change.lost_lines} <= set(restored)
 
 
 @settings(max_examples=settings().max_examples // 5)

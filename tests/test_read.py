@@ -267,6 +267,24 @@ def test_pages_add_up_to_the_file_and_only_the_last_has_a_version(project, max_r
     project.write("a.md", "new", expected_version=pages[-1]["version"])
 
 
+def test_a_read_that_skipped_the_start_gives_no_version_but_one_across_a_restart_does(project):
+    project.put("a.md", "line\n" * 200)
+    first = project.read("a.md", max_reply=1000)
+    project.restart()
+
+    assert "version" not in project.read("a.md", offset=first["next_offset"] + 5, max_reply=1000)
+    assert "version" in project.read("a.md", offset=first["next_offset"], max_reply=1000)
+
+
+def test_many_tags_leave_room_for_the_text(project):
+    entry_id = project.append("a.md", " ".join(f"#{'tag' * 16}{n}" for n in range(30)))["id"]
+
+    reply = project.ok("get_memory", id=entry_id, max_reply=1000)
+
+    assert size(reply) <= 1000
+    assert len(reply["entry"]["tags"]) + reply["entry"]["tags_not_shown"] == 30
+
+
 def test_a_change_between_pages_gives_no_version(project):
     project.put("a.md", "## A\n" + "line\n" * 200 + "## B\n")
     first = project.read("a.md", max_reply=1000)

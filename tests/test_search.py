@@ -23,6 +23,7 @@ NOTES = {
     "thai": "เราใช้ฐานข้อมูลใหม่",
     "hindi": "नया डेटाबेस चुना",
     "russian": "Выбрали Очередь",
+    "mixed": "A WebSocket-based OAuth2 proxy, v4.2.1",
     "accent": "Met at the café",
     "hash": f"Reverted {'9f3a' * 10}",
     "stem": "Retrying uploads",
@@ -50,6 +51,7 @@ def notes(project):
             ("очередь", "russian"),
         ),
         *(("cafe", "accent"), ("9f3a" * 10, "hash"), ("retry upload", "stem"), ("->", "symbol"), ("⚠️", "symbol")),
+        *(("websocket-based", "mixed"), ("oauth", "mixed"), ("4.2.1", "mixed")),
         ("what is it that we do with the uploads?", "stem"),
     ],
 )

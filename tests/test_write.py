@@ -60,6 +60,7 @@ def test_a_version_covers_only_what_was_read(project):
         ("## A\nnew\n", "## A\nnew\n\n"),
         ("## Renamed\n\nnew\n\n\n", "## Renamed\n\nnew\n\n"),
         ("", "## A\n\n"),
+        ("# A\nnew\n", "## A\n\nnew\n\n"),
     ],
 )
 def test_a_section_is_replaced_with_its_children(project, content, section):
@@ -154,6 +155,33 @@ def test_entries_keep_their_bookkeeping_when_the_caller_drops_the_comments(proje
     )
 
 
+def test_a_removed_entrys_bookkeeping_never_passes_to_a_line_that_was_there(project):
+    line = "- [2026-01-01 10:00:00] - Run tests <!-- id:aaaaaaaa pinned:yes -->\n"
+    project.put("a.md", f"## Done\n- Run tests\n\n## Todo\n{line}")
+
+    reply = project.write("a.md", "", old_text=line)
+
+    assert project.text("a.md") == "## Done\n- Run tests\n\n## Todo\n"
+    assert [each["id"] for each in reply["removed"]] == ["aaaaaaaa"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "text"),
+    [
+        ("Tea", "Tea\n  is warm", "- Tea @\n  is warm\n"),
+        ("Tea", "Tea\n- Cake", "- Tea @\n- Cake\n"),
+        ("- Tea", "- Cake\n- Tea", "- Cake\n- Tea @\n"),
+        ("- Tea", "- Tea\n  - Cake", "- Tea @\n  - Cake\n"),
+    ],
+)
+def test_new_lines_in_a_passage_leave_the_comment_on_its_entry(project, old, new, text):
+    project.put("a.md", "- Tea <!-- id:aaaaaaaa -->\n")
+
+    project.write("a.md", new, old_text=old)
+
+    assert project.text("a.md") == text.replace("@", "<!-- id:aaaaaaaa -->")
+
+
 def test_the_reply_names_removed_entries_that_somebody_may_miss(project):
     project.put("b.md", "See [[bbbbbbbb]].\n")
     project.put(
@@ -217,7 +245,19 @@ def test_restoring_keeps_what_was_written_since(project):
 
     assert "## A\n\nold\n\n### Child\n\nkid\n" in project.text("a.md")
     assert "new" not in project.text("a.md")
+    assert "already" in undo(project, reply)
     assert [project.get(each)["content"] for each in later] == ["later in A", "later in B"]
+
+
+def test_restoring_a_deletion_twice_brings_it_back_once(project):
+    project.put("a.md", "# T\n## A\n- a\n- b\n\n## B\n- c\n")
+    reply = project.write("a.md", "", old_text="- b\n")
+    project.append("a.md", "later", "A")
+
+    undo(project, reply)
+
+    assert "already" in undo(project, reply)
+    assert project.text("a.md").startswith("# T\n## A\n- a\n- b\n- [")
 
 
 def test_restoring_into_a_file_that_was_rewritten_or_deleted(project):

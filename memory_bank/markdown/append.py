@@ -104,11 +104,20 @@ def _named_spot(document: Document, wanted: Heading) -> Spot:
     if not found:
         return _label_spot(document, wanted) or new_section(document, wanted)
     section = found[-1]
-    spot = _group_spot(document, section) or Spot(_end_of_list(document, section))
-    spot.role = places.role_of(section)
+    role = places.role_of(section)
+    # A task for "Next steps" must not land in a "Completed:" list at the end of that section.
+    labels = _labels(document, section.body_start, section.own_end) if role else []
+    stop = next((at for at, label in labels if vocabulary.role(label) != role), None)
+    spot = _group_spot(document, section) or Spot(_end_of_list(document, section, stop))
+    spot.role = role
     if len(found) > 1 and not spot.headings:
-        others = list(dict.fromkeys(each.path for each in found if each.path != section.path))
-        advice = f" To pick another, name its path: {quoted(others[:3])}." if others else ""
+        paths = (
+            each.path if each.path != each.title else f"{'#' * each.level} {each.title}"
+            for each in found
+            if each.path != section.path
+        )
+        others = list(dict.fromkeys(paths))
+        advice = f" To pick another, name it as {quoted(others[:3])}." if others else ""
         spot.remarks.append(f"The heading is repeated {len(found)} times; used the last one.{advice}")
     return spot
 
@@ -117,10 +126,11 @@ def _group_spot(document: Document, section: Section) -> Spot | None:
     """Where to go instead, if the end of `section` is the middle of a decision or is an older decision's."""
     every = groups.groups_of(document.blocks, document.sections)
     at, group = next((at, group) for at, group in enumerate(every) if section in group.sections)
-    if section is not group.head and vocabulary.decision_heading(group.head.title) == "bare":
+    decision = next((each for each in group.sections if vocabulary.decision_heading(each.title) == "bare"), None)
+    if decision and vocabulary.is_decision_part(section.title):
         # A Rationale goes with the newest Decision, even if that has none yet.
         for later in every[at + 1 :]:
-            if later.head.parent is group.head.parent and vocabulary.decision_heading(later.head.title) == "bare":
+            if later.head.parent is decision.parent and vocabulary.decision_heading(later.head.title) == "bare":
                 group = later
     if section in group.sections:
         rest = document.blocks[section.own_end : group.sections[-1].own_end]
@@ -134,23 +144,31 @@ def _group_spot(document: Document, section: Section) -> Spot | None:
 
 def _label_spot(document: Document, wanted: Heading) -> Spot | None:
     """A line such as "Next steps:" above a list stands for a heading."""
-    joined = [group for group in groups.groups_of(document.blocks, document.sections) if group.is_joined]
-    for at in reversed(range(len(document.blocks))):
-        label = places.label_of(document.blocks[at]) if _is_item(document, at + 1) else None
-        if not label or label[1] or not groups.lists_items(label[0]) or not outline.same_title(label[0], wanted.title):
-            continue
-        if any(group.head.start <= at < group.sections[-1].own_end for group in joined):
-            continue
-        end = next(end for end in range(at + 1, len(document.blocks) + 1) if not _is_item(document, end))
-        # A list that hangs on a dated line is part of that entry.
-        if any(line == document.line_numbers[at + 1] for line in document.entries.values()):
-            return Spot(_top_if_newest_first(document, at + 1, end) or end, vocabulary.role(label[0]))
+    for at, label in reversed(_labels(document, 0, len(document.blocks))):
+        if outline.same_title(label, wanted.title):
+            end = next(end for end in range(at + 1, len(document.blocks) + 1) if not _is_item(document, end))
+            return Spot(_top_if_newest_first(document, at + 1, end) or end, vocabulary.role(label))
     return None
 
 
-def _end_of_list(document: Document, section: Section) -> int:
+def _labels(document: Document, start: int, end: int) -> list[tuple[int, str]]:
+    """The blocks that give a role to the list below them. In the body of a dated entry, such a line is only text."""
+    found = [
+        (at, label[0])
+        for at, block in enumerate(document.blocks[start:end], start)
+        if block.type == "paragraph" and (label := places.label_of(block)) and groups.lists_items(label[0])
+    ]
+    in_force = {(line, entry.label) for entry, line in document.entries.items()} if found else set()
+    return [
+        (at, label)
+        for at, label in found
+        if _is_item(document, at + 1) and (document.line_numbers[at + 1], label) in in_force
+    ]
+
+
+def _end_of_list(document: Document, section: Section, stop: int | None = None) -> int:
     """The end of a section's own text, above its sub-sections and the rule that parts it from the next."""
-    end = _above_title_line(document, section.own_end)
+    end = stop or _above_title_line(document, section.own_end)
     blocks = document.blocks
     # A rule right under a paragraph stays there: other readers take it for that paragraph's underline.
     while (
@@ -192,7 +210,7 @@ def _leave_conflict(document: Document, spot: Spot, heading: Heading | None) -> 
     after = next((at + 1 for at, mark in markers if at >= spot.before and mark == ">"), None)
     if last_above == ">" or after is None:
         return
-    section = next(each for each in reversed(document.sections) if each.start < spot.before)
+    section = outline.section_at(document.sections, spot.before - 1)
     if after <= section.own_end and not spot.headings:
         spot.before = after
     else:

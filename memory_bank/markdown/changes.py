@@ -1,6 +1,6 @@
 """What a write changed, in lines, and how to take it back."""
 
-import difflib
+from bisect import bisect_left
 from collections import Counter
 from typing import NamedTuple
 
@@ -34,6 +34,18 @@ def difference(old: str, new: str) -> Change | None:
     return Change(head, "".join(before[head : len(before) - tail]), "".join(after[head : len(after) - tail]))
 
 
+def new_lines(old: str, new: str) -> list[int]:
+    """The numbers of the lines in `new` that were written, as opposed to kept or moved."""
+    before, after = lines.split(old), lines.split(new)
+    head, tail = _common_ends(before, after)
+    unclaimed = Counter(map(_bare, before[head : len(before) - tail]))
+    found = []
+    for number in range(head, len(after) - tail):
+        unclaimed[_bare(after[number])] -= 1
+        found += [number] if unclaimed[_bare(after[number])] < 0 else []
+    return found
+
+
 def with_line_ends(old: str, new: str, default: str) -> str:
     """`new` with each line that `old` also has ending as it did there, and the others in `default`."""
     before, after = lines.split(old), lines.split(new)
@@ -64,24 +76,56 @@ def revert(text: str, change: Change) -> str:
 
 
 def _revert_line_by_line(current: list[str], before: list[str], after: list[str]) -> list[str]:
-    keys = [_bare(line) for line in after]
-    matches = difflib.SequenceMatcher(None, keys, [_bare(line) for line in current]).get_matching_blocks()
-    now_at = {a + step: b + step for a, b, size in matches for step in range(size)}
+    now_at = _pair_lines(after, current)
     removed: set[int] = set()
     added: dict[int, list[str]] = {}
     position = min(now_at.values(), default=len(current))
-    for tag, a1, a2, b1, b2 in difflib.SequenceMatcher(None, keys, [_bare(line) for line in before]).get_opcodes():
-        still_there = [now_at[line] for line in range(a1, a2) if line in now_at]
-        if tag != "equal":
-            added.setdefault(position, []).extend(before[b1:b2])
-            # If somebody has edited the new text since, it is theirs now and stays beside the old.
-            removed.update(still_there if len(still_there) == a2 - a1 else ())
-        position = still_there[-1] + 1 if still_there else position
+    a = b = 0
+    for next_a, next_b in [*_pair_lines(after, before).items(), (len(after), len(before))]:
+        # The write turned before[b:next_b] into after[a:next_a].
+        old = before[b:next_b]
+        still_there = [now_at[line] for line in range(a, next_a) if line in now_at]
+        is_untouched = len(still_there) == next_a - a
+        nearby = slice(position if a else 0, now_at.get(next_a, position + len(old) + _CONTEXT))
+        if old and (still_there or _find(current[nearby], old, 0) is None):
+            added.setdefault(position, []).extend(old)
+        # If somebody has edited the new text since, it is theirs now and stays beside the old.
+        removed.update(still_there if is_untouched else ())
+        position = now_at.get(next_a, still_there[-1] if still_there else position - 1) + 1
+        a, b = next_a + 1, next_b + 1
     result = []
     for number in range(len(current) + 1):
         result += added.get(number, [])
         result += current[number : number + 1] if number not in removed else []
     return result
+
+
+def _pair_lines(left: list[str], right: list[str]) -> dict[int, int]:
+    """Equal lines, in order. difflib can take quadratic time, which is too long to hold the bank's lock."""
+    a, b = [_bare(line) for line in left], [_bare(line) for line in right]
+    in_a, in_b = Counter(a), Counter(b)
+    place = {line: at for at, line in enumerate(b) if in_a[line] == in_b[line] == 1 and line.strip()}
+    # Of the lines that each side has once, take the longest run that keeps its order.
+    ends: list[int] = []
+    earlier: dict[int, int] = {}
+    for at in (at for at, line in enumerate(a) if line in place):
+        length = bisect_left(ends, place[a[at]], key=lambda end: place[a[end]])
+        earlier[at] = ends[length - 1] if length else -1
+        ends[length : length + 1] = [at]
+    anchors = [(len(a), len(b))]
+    at = ends[-1] if ends else -1
+    while at >= 0:
+        anchors.append((at, place[a[at]]))
+        at = earlier[at]
+    # Then the equal lines on both sides of each.
+    pairs = {}
+    i = j = 0
+    for next_i, next_j in reversed(anchors):
+        head, tail = _common_ends(a[i:next_i], b[j:next_j])
+        pairs.update({i + step: j + step for step in range(head)})
+        pairs.update({next_i - step: next_j - step for step in range(tail, -1, -1) if next_i - step < len(a)})
+        i, j = next_i + 1, next_j + 1
+    return pairs
 
 
 def _find(haystack: list[str], needle: list[str], near: int) -> int | None:

@@ -44,7 +44,7 @@ _DATE = re.compile(
 )
 _OPENER = re.compile(r"(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ?)?([*_`\[(【]{0,4})")
 _CLOSERS = str.maketrans("[(【", "])】")
-_SEPARATOR = re.compile(r"[ \t]*(?:[:：]|[-–—|]+(?=\s|$)|[–—])?[ \t]*")
+_SEPARATOR = re.compile(r"\s*(?:[:：]|[-–—|]+(?=\s|$)|[–—])?\s*")
 _DATE_START = re.compile(r"(?<![\w./-])(?=\w)|(?<=[^\x00-\x7f])(?=\d)")
 
 
@@ -110,7 +110,7 @@ def parse(text: str) -> Stamp | None:
 
 
 def _match(text: str, position: int) -> re.Match[str] | None:
-    found = _DATE.match(text, position)
+    found = _DATE.match(text.replace("\xa0", " "), position)
     month = found and (found["m4"] or found["m5"])
     return None if month and month.lower() not in _MONTH_NUMBERS else found
 

@@ -20,7 +20,7 @@ from memory_bank.markdown.places import FileFacts, Place
 Made = dict[tuple[Block, ...], tuple[Place, str, Entry]]
 
 _WRAPPER = re.compile(r" *(?:`{3,}|~{3,})[ \t]*(?:(?:markdown|md)[ \t]*\n|\n\s*# )", re.IGNORECASE)
-_PROPERTY = r"^[-*+# ]*\**{}(?:\**[:：][* ]*|[ \t]*\n+)(.{{1,60}})"
+_PROPERTY = r"^[-*+# ]{{0,10}}{}(?:\**[:：][* ]{{0,4}}|[ \t]*\n+)(.{{1,60}})"
 _STATUS_LINE = re.compile(_PROPERTY.format("status"), re.IGNORECASE | re.MULTILINE)
 _DATE_LINE = re.compile(_PROPERTY.format("date"), re.IGNORECASE | re.MULTILINE)
 

@@ -9,9 +9,10 @@ from itertools import islice
 from memory_bank.markdown import dates, vocabulary
 from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.dates import Dated
-from memory_bank.markdown.outline import Section
+from memory_bank.markdown.outline import Section, section_at
 
 _DEADLINE = re.compile(r"\b(?:due|deadline|target|until|by|before)\b", re.IGNORECASE)
+_FIELD = re.compile(r"^(?:[-*+] +)?\**(decision|rationale|status|date)\**:", re.IGNORECASE | re.MULTILINE)
 _BOLD_LINE = re.compile(r"\*\*[^*\n]+\*\*")
 
 
@@ -71,9 +72,11 @@ def title_line(blocks: Sequence[Block], sections: Sequence[Section], heading: in
         return False
     if not _BOLD_LINE.fullmatch(above.item.content) or blocks[heading - 2].level:
         return False
-    namesakes = [each for each in sections if each.title == blocks[heading].title]
-    repeats = len(namesakes) > 1 or vocabulary.decision_heading(blocks[heading].title) == "bare"
-    return repeats and any(each.start == heading and _has_own_text(blocks, each) for each in namesakes)
+    below = section_at(sections, heading)
+    return _has_own_text(blocks, below) and (
+        vocabulary.decision_heading(below.title) == "bare"
+        or any(each.title == below.title and each is not below for each in sections)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -111,7 +114,16 @@ def _group_at(blocks: Sequence[Block], sections: Sequence[Section], at: int) -> 
         below = (each for each in islice(sections, at + 1, None) if each.start < head.end and each is not decision)
         if not any(vocabulary.decision_heading(each.title) and _has_own_text(blocks, each) for each in below):
             return Group([head, *parts], True, True)
+    fields = [] if lists_items(head.title) else _field_names(blocks, head)
+    if len(fields) == len(set(fields)) > 1:
+        return Group([head], bool({"decision", "rationale"} & set(fields)), True)
     return Group([head], False, False)
+
+
+def _field_names(blocks: Sequence[Block], section: Section) -> list[str]:
+    """A record may also be written as lines: "**Date:** ...", "**Status:** ...", "**Decision:** ..."."""
+    own = (block for block in blocks[section.body_start : section.own_end] if block.item and not block.has_id)
+    return [name.lower() for block in own if not block.is_dated for name in _FIELD.findall(block.body)]
 
 
 def _under_date(section: Section) -> bool:

@@ -16,7 +16,7 @@ from memory_bank.markdown import dates, lines
 from memory_bank.markdown.dates import Stamp
 from memory_bank.markdown.entry import STATUSES, Fields, Link
 
-MARKER = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]{1,4}(?![ \t])|[ \t]|$)")
+MARKER = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]{1,4}(?![ \t])|[ \t\xa0]|$)")
 BOOKKEEPING = re.compile(r"<!-- *(id:[\w.-]+(?: +[^\s<>]+)*?) *-->")
 
 _MARKS = {
@@ -28,8 +28,8 @@ _MARKS = {
 }
 # A cross without a box usually marks a drawback or a failure, not a task.
 _SYMBOLS = "".join(mark for mark in _MARKS if not mark.isascii() and mark != "❌")
-_BOX = re.compile(rf"\[([{re.escape(''.join(_MARKS))}]?)\ufe0f?\](?:[ \t]+|$)|([{_SYMBOLS}])\ufe0f?[ \t]*")
-_CLOSING_SYMBOL = re.compile(rf"([{_SYMBOLS}])\ufe0f?[ *]*$")
+_BOX = re.compile(rf"\[([{re.escape(''.join(_MARKS))}]?)\ufe0f?\](?:\s+|$)|([{_SYMBOLS}])\ufe0f?[ \t]*")
+_CLOSING_SYMBOL = re.compile(rf"([{_SYMBOLS}])\ufe0f?[ *]*(?:\([^()]*\))?$")
 _OWN_STAMP = re.compile(r"\[((?:19|2\d)\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\] -(?: |$)", re.ASCII)
 _STATUS = re.compile(rf"\*\*\(({'|'.join(STATUSES)})\)\*\*(?: |$)", re.IGNORECASE | re.ASCII)
 _LINK_ITEM = re.compile(r"([-*+] ([\w-]+) )(\\*)(\[\[([^\]|\n]+)(?:\|.*)?\]\][ \t]*)")
@@ -119,7 +119,7 @@ def parse(body: str, *, listed: bool) -> Item:
 
 def closing_status(content: str) -> str:
     """The status given by a symbol at the end of the first line, as in "Ship it ✅"."""
-    symbol = _CLOSING_SYMBOL.search(content.partition("\n")[0][-20:])
+    symbol = _CLOSING_SYMBOL.search(content.partition("\n")[0][-60:])
     return _MARKS[symbol[1]] if symbol else ""
 
 

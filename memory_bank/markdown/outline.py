@@ -1,8 +1,10 @@
 """A file's sections, and finding the one that a caller means."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 from memory_bank.errors import BankError, clip, nearest, quoted
 from memory_bank.markdown import vocabulary
@@ -74,6 +76,11 @@ def sections_of(blocks: Sequence[Block]) -> list[Section]:
     while still_open:
         still_open.end, still_open = len(blocks), still_open.parent
     return sections
+
+
+def section_at(sections: Sequence[Section], block: int) -> Section:
+    """The innermost section that holds a block."""
+    return sections[bisect_right(sections, block, key=attrgetter("start")) - 1]
 
 
 def find(sections: Sequence[Section], wanted: Heading, *, extra_words: bool = False) -> list[Section]:

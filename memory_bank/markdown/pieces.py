@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from memory_bank.markdown import groups, lines, places, tables, vocabulary
 from memory_bank.markdown.blocks import Block, flatten
 from memory_bank.markdown.groups import Group
-from memory_bank.markdown.outline import Section
+from memory_bank.markdown.outline import Section, section_at
 from memory_bank.markdown.places import FileFacts, Place
 from memory_bank.markdown.vocabulary import Role
 
@@ -79,9 +79,7 @@ class _Cutter:
                 # Below a rule, a dated line is a footnote to the file and has nothing to do with the last heading.
                 dated = Place(here.section, stamp=here.stamp) if past_rule and block.type == "paragraph" else here
                 if block is title_line:
-                    dated = Place(
-                        next(each.path for each in self.sections if each.start == section.own_end and each.level)
-                    )
+                    dated = Place(section_at(self.sections, section.own_end).path)
                 self.close()
                 self.add("item", block, dated, line)
                 listed = True
@@ -184,18 +182,28 @@ def cut(
         cutter.group(group, place_of)
     cutter.close()
 
-    # A heading is searchable through the entries under it, and needs a piece of its own if there are none.
-    found = cutter.done
+    return _with_headings(cutter.done, blocks, every, line_numbers, place_of)
+
+
+def _with_headings(
+    found: list[Piece],
+    blocks: Sequence[Block],
+    every: Sequence[Group],
+    line_numbers: Sequence[int],
+    place_of: dict[Section, Place],
+) -> list[Piece]:
+    """A heading is searchable through the entries under it, and needs a piece of its own if there are none."""
     starts = [piece.line for piece in found]
+    headings = []
     for group in every[1:]:
         head, line = group.head, line_numbers[group.head.start]
-        is_empty = bisect_left(starts, line) == bisect_left(starts, line_numbers[group.end])
-        if (is_empty or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):
-            # "2025-04-27: shipped" is a record even with no body.
-            found.append(
-                Piece("record" if is_empty and group.is_joined else "bare", (blocks[head.start],), place_of[head], line)
-            )
-    return sorted(found, key=attrgetter("line")) if len(found) > len(starts) else found
+        below = range(bisect_left(starts, line), bisect_left(starts, line_numbers[group.end]))
+        # "2025-04-27: shipped" is a record even with no body, and stays one when an entry is appended under it.
+        is_statement = group.is_joined and (group.is_decision or groups.without_date(head.title) != head.title)
+        is_record = is_statement and all(found[at].blocks[0].has_id for at in below)
+        if (is_record or not below or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):
+            headings.append(Piece("record" if is_record else "bare", (blocks[head.start],), place_of[head], line))
+    return sorted(found + headings, key=attrgetter("line")) if headings else found
 
 
 def _readable_parts(block: Block) -> Iterator[Block]:

@@ -15,6 +15,8 @@ from memory_bank.markdown.vocabulary import Role
 
 NOTE = Role("note", "active")
 
+_OVER = ("resolved", "answered", "fixed", "closed", "solved", "done")
+
 
 class FileFacts(NamedTuple):
     name: str
@@ -52,7 +54,7 @@ class Place(NamedTuple):
 
 
 def places_of(sections: Sequence[Section], file: FileFacts) -> dict[Section, Place]:
-    paths = {section: _plain_path(section) for section in sections if _is_about_now(role_of(section))}
+    paths = {section: section.path.casefold() for section in sections if _is_about_now(role_of(section))}
     latest = {path: section for section, path in paths.items()}
     places: dict[Section, Place] = {}
     for section in sections:
@@ -62,7 +64,7 @@ def places_of(sections: Sequence[Section], file: FileFacts) -> dict[Section, Pla
             itemised = groups.lists_items(section.title)
         elif role:
             # Under "Decisions", a sub-heading is one decision. Under "Next steps", it sorts the tasks.
-            itemised = above.itemised and role.kind in ("task", "focus", "question", "change")
+            itemised = above.itemised and role.kind in (*TASK_KINDS, "focus", "question", "error")
         else:
             itemised = file.kind in ("task", "decision") and (section.is_title or not section.level)
         dated = groups.heading_date(section)
@@ -74,7 +76,12 @@ def places_of(sections: Sequence[Section], file: FileFacts) -> dict[Section, Pla
 def role_of(section: Section) -> Role | None:
     """A heading's own role, or its parent's. A title such as "# Tasks" does not make tasks of every section."""
     parent = section.parent
-    return vocabulary.role(section.title) or (role_of(parent) if parent and not parent.is_title else None)
+    inherited = role_of(parent) if parent and not parent.is_title else None
+    # "### Resolved" under "## Known Issues", or "### Phase 2 ✅" under "## Tasks".
+    is_over = inherited and (vocabulary.plain(section.title) in _OVER or items.closing_status(section.title) == "done")
+    if inherited and is_over and inherited.kind in ("error", "question", "task", "plan"):
+        return inherited._replace(status="done" if inherited.kind in TASK_KINDS else "resolved")
+    return vocabulary.role(section.title) or inherited
 
 
 def label_of(block: Block) -> tuple[str, str] | None:
@@ -112,7 +119,7 @@ def status_of(item: Item, kind: str, place: Place, file: FileFacts) -> str:
     if kind in TASK_KINDS:
         status = status or items.closing_status(item.content)
         # An empty box says "not finished", and "## Doing" says more.
-        if status == "todo" and item.mark and place.role and place.role.status in OPEN_STATUSES:
+        if status == "todo" and item.mark and place.role and place.role.status in (*OPEN_STATUSES, "dropped"):
             status = place.role.status
     elif status in TASK_STATUSES:
         status = "resolved" if status == "done" and kind in ("question", "error", "focus") else ""
@@ -124,7 +131,3 @@ def status_of(item: Item, kind: str, place: Place, file: FileFacts) -> str:
 
 def _is_about_now(role: Role | None) -> bool:
     return bool(role and (role.kind == "focus" or role.status in OPEN_STATUSES))
-
-
-def _plain_path(section: Section) -> str:
-    return " > ".join(vocabulary.plain(title) for title in section.path.split(" > "))

@@ -41,7 +41,9 @@ def replace_section(document: Document, wanted: Heading, content: str, expected:
     _check_version(f'"{clip(section.path)}" in {document.name}', expected, old, document.text)
 
     content = content.lstrip("\n")
-    if not _starts_with_heading(content, section.title, section.level):
+    if not any(block.level == section.level for block in scanner.scan(content[:1000])[:1]):
+        # The same title at another level is a slip that would move sections from one parent to another.
+        content = _without_heading(content, section.title)
         heading = document.blocks[section.start]
         gap = "\n\n" if heading.has_gap or section.own_end == section.body_start else "\n"
         content = lines.to_lf(heading.text[: lines.end_of_text(heading.text)]).removesuffix("\n") + gap + content
@@ -64,6 +66,12 @@ def replace_section(document: Document, wanted: Heading, content: str, expected:
         if section.start < each.start < section.end and each.title not in titles
     ]
     remarks = [f"Its sub-sections were replaced with it; these are gone: {quoted(gone[:5])}."] if gone else []
+    if any(
+        each.level < section.level
+        for each in changed.sections[1:]
+        if start < changed.offsets[each.start] < len(changed.text) - after
+    ):
+        remarks.append("content has a higher heading than this section's, so the sections below it now belong to that.")
     return Replaced(changed, version(changed.text_of(now)), remarks)
 
 
@@ -89,7 +97,7 @@ def replace_passage(
         )
     if expected:
         _check_version(document.name, expected, document.text, document.text[start:end], old)
-    changed = _replace_lines(document, start, end, scope[:at] + content + scope[at + len(old) :])
+    changed = _replace_lines(document, start, end, _substitute(scope, at, at + len(old), content))
     known = content
     if expected == version(document.text):
         known = changed.text
@@ -98,14 +106,34 @@ def replace_passage(
     return Replaced(changed, version(known), [])
 
 
+def _substitute(text: str, start: int, end: int, new: str) -> str:
+    """If new lines would push an entry's comment off its first line, the comment stays there."""
+    line_start = text.rfind("\n", 0, start) + 1
+    tail, newline, rest = text[end:].partition("\n")
+    comment = items.find_comment(tail)
+    if not comment or "\n" not in new or "\n" in text[start:end]:
+        return text[:start] + new + text[end:]
+    made = (text[line_start:start] + new + tail[: comment.start()].removesuffix(" ") + tail[comment.end() :]).split(
+        "\n"
+    )
+    # A passage that takes in the bullet may put whole items above the entry.
+    old_line = text[line_start:end] + tail
+    bullets = [] if text[line_start:start].strip() else [at for at, line in enumerate(made) if items.MARKER.match(line)]
+    first = max(bullets, key=lambda at: _shared_start(made[at], old_line), default=0)
+    made[first] += f" {comment[0]}"
+    return text[:line_start] + "\n".join(made) + newline + rest
+
+
+def _shared_start(one: str, other: str) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
 def _add_section(document: Document, wanted: Heading, content: str, expected: str | None) -> Replaced:
     # A caller with a section's version means to replace one, and has misnamed it or lost it to another writer.
     if expected and expected != version(document.text):
         raise outline.missing(document.name, document.sections, wanted)
     spot = append.new_section(document, wanted)
-    content = content.lstrip("\n")
-    if _starts_with_heading(content, spot.headings[-1].title, None):
-        content = "".join(block.text for block in scanner.scan(content)[1:])
+    content = _without_heading(content.lstrip("\n"), spot.headings[-1].title)
     changed = append.insert(document, spot, content[: lines.end_of_text(content)].removesuffix("\n") + "\n")
     below = [each.title for each in document.sections[1:] if each.start >= spot.before]
     found = outline.find(changed.sections, wanted)
@@ -149,9 +177,11 @@ def _swallows_headings(document: Document) -> BankError:
     )
 
 
-def _starts_with_heading(content: str, title: str, level: int | None) -> bool:
+def _without_heading(content: str, title: str) -> str:
     first = scanner.scan(content[:1000])[:1]
-    return any(block.level and (block.level == level or outline.same_title(block.title, title)) for block in first)
+    if first and first[0].level and outline.same_title(first[0].title, title):
+        return content[len(first[0].text) :]
+    return content
 
 
 def _replace_lines(document: Document, start: int, end: int, content: str) -> Document:
@@ -160,7 +190,7 @@ def _replace_lines(document: Document, start: int, end: int, content: str) -> Do
     changed = document.splice(start, end, changes.with_line_ends(old, content, default))
     first_line = len(lines.split(document.text[:start]))
     new_lines = content.split("\n")
-    dropped = _dropped_bookkeeping(document, changed, range(first_line, first_line + len(new_lines)))
+    dropped = _dropped_bookkeeping(document, changed, {first_line + at for at in changes.new_lines(old, content)})
     if not dropped:
         return changed
     for line, comment in dropped.items():
@@ -168,7 +198,7 @@ def _replace_lines(document: Document, start: int, end: int, content: str) -> Do
     return document.splice(start, end, changes.with_line_ends(old, "\n".join(new_lines), default))
 
 
-def _dropped_bookkeeping(old: Document, new: Document, written: range) -> dict[int, str]:
+def _dropped_bookkeeping(old: Document, new: Document, written: set[int]) -> dict[int, str]:
     """The comments to put back, by line: models often copy an entry's text and leave its comment out."""
     kept = {entry.id for entry in new.entries}
     lost = [found for block, _ in flatten(old.blocks) if block.has_id and (found := _without_comment(block, kept))]

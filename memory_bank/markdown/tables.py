@@ -45,6 +45,6 @@ def _row(text: str, date_at: int, status_at: int | None) -> Block:
     cells = dict(enumerate(_cells(text)))
     dated = dates.leading(cells.get(date_at, ""))
     said = "" if status_at is None else cells.get(status_at, "")
-    status = vocabulary.status(said) or items.closing_status(said)
+    status = items.parse(f"- {said}", listed=True).status or vocabulary.status(said) or items.closing_status(said)
     item = Item(text.strip(), status, dated=bool(dated), stamp=dated.stamp if dated else None)
     return Block("row", text, 1, item=item, filler=not any(cells.values()))

@@ -21,7 +21,7 @@ _ROLES = (
     (
         Role("task", "todo"),
         r"to ?dos?|to do list|backlog|pending|planned|upcoming|remaining|later|next|up next"
-        r"|not (?:yet )?(?:started|done)"
+        r"|not (?:yet )?(?:started|done|working|implemented|finished|completed?)(?: yet)?"
         r"|next (?:steps?|actions?|up|session|priorities)(?: for .+)?|action items|future (?:work|tasks|enhancements)"
         r"|what(?:s| is) (?:left|next|remaining)(?: to \w+)?|tasks?|task list|to verify.*"
         r"|(?:open|pending|planned|upcoming|remaining|outstanding|immediate|next) (?:tasks?|work|items|features)"
@@ -42,6 +42,7 @@ _ROLES = (
     (
         Role("task", "done"),
         r"done|(?:completed?|finished|implemented|shipped)(?: (?:tasks?|work|items|features|milestones))?"
+        r"|(?:done|completed) (?:today|yesterday|so far|recently|(?:this|last) \w+|(?:in|on) .+)"
         r"|(?:tasks|work) (?:done|completed)|what(?: works|(?:s| is) (?:working|done))|achievements|accomplishments"
         r"|erledigt|abgeschlossen(?:e aufgaben)?|was funktioniert|(?:tareas )?completad[oa]s?|hecho|concluíd[oa]s?"
         r"|(?:tâches )?terminée?s?|выполнено|сделано|готово|(?:выполненные|завершённые|завершенные) задачи"
@@ -62,10 +63,12 @@ _ROLES = (
         r"|(?:enfoque|foco) (?:actual|atual)|(?:focus|objectif) actuel|(?:текущий )?фокус(?: работы)?",
         "焦点|焦點|フォーカス|現在の作業|当前(?:工作|重点|目标)|현재 (?:초점|포커스|작업 초점)",
     ),
+    (Role("plan", "todo"), r"road ?map", "ロードマップ|路线图"),
     (Role("question", "resolved"), r"(?:resolved|answered|closed) questions", "已解决的问题"),
     (
         Role("question", "active"),
-        r"(?:(?:open|unresolved|outstanding|pending) )?questions?|offene fragen|preguntas abiertas"
+        r"(?:(?:open|unresolved|outstanding|pending) )?questions?|(?:open|pending) decisions|offene fragen"
+        r"|preguntas abiertas"
         r"|questões (?:em )?abert[oa]s?|questions ouvertes|открытые вопросы",
         "开放问题|开放性问题|待解决|未解決|疑問点|미해결",
     ),
@@ -73,6 +76,7 @@ _ROLES = (
     (
         Role("decision", "active"),
         r"(?:(?:architectur(?:e|al)|technical|design) )?decisions?(?: (?:log|records?|made))?|adrs?"
+        r"|(?:\w+ ){1,3}decision(?:s| log)"
         r"|(?:aktive )?entscheidung(?:en)?|decisi[óo]n(?:es)?(?: activas)?|decis(?:ão|ões)|décisions?"
         r"|(?:активные |ключевые |принятые )?решения|журнал решений",
         "決定|決策|决策|决定|결정",
@@ -86,7 +90,7 @@ _ROLES = (
     (Role("error", "resolved"), r"(?:fixed|resolved) (?:bugs|issues|errors)", "已修复"),
     (
         Role("error", "active"),
-        r"(?:known|open) (?:issues?|bugs|problems)|bugs|errors|bekannte (?:probleme|fehler)"
+        r"(?:known|open) (?:issues?|bugs|problems|limitations)|bugs|errors|bekannte (?:probleme|fehler)"
         r"|problemas con(?:ocidos|hecidos)|problèmes connus|известные проблемы",
         "既知の(?:問題|課題)|已知问题|알려진 (?:문제|이슈)",
     ),
@@ -153,6 +157,7 @@ _PART_BREAK = re.compile(r"[:：()（）\[\]/&,—–|]| - | and ")
 _LABEL = re.compile(r"(\*\*|__)?([^:：\n]{2,80}?)(?(1)(?:[:：]\1|\1[:：]|\1$)|[:：](?![/\d]))")
 
 
+@lru_cache(maxsize=4096)
 def plain(title: str) -> str:
     """A heading without its decoration: case, emoji, emphasis, numbering and punctuation."""
     title = _NUMBERING.sub("", unicodedata.normalize("NFKC", title[:500])).casefold()
@@ -188,8 +193,13 @@ def _role_of_part(part: str) -> Role | None:
 def role(title: str) -> Role | None:
     """The kind and status of what is listed under a heading or label."""
     found = list(filter(None, map(_role_of_part, parts(title))))
-    # In "Tasks (done)" the first part only says that these are tasks.
-    if len(found) > 1 and found[0].kind == found[1].kind == "task" and parts(title)[0] in ("task", "tasks"):
+    # In "Next steps (done)", the remark in brackets is the later news.
+    if (
+        len(found) > 1
+        and found[0] == Role("task", "todo")
+        and found[1].kind == "task"
+        and title.rstrip("*: ").endswith(")")
+    ):
         return found[1]
     return found[0] if found else None
 

@@ -22,7 +22,8 @@ _UNSPACED = re.compile(
     "\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f]+"
 )
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_CAMEL_WORD = re.compile(r"(?<![^\W_])[^\W_]+?(?:(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z][a-z]{2})[^\W_]*")
+# "OAuth" should find "OAuth2", and "1.2" should find "v1.2".
+_NUMBERED = re.compile(r"\b([A-Za-z]{3,})\d{1,3}\b|\bv(\d+(?:\.\d+)+)")
 _LANGUAGE = re.compile(r"(\+\+|#)(?:(?<=\b[a-zA-Z]\+\+)|(?<=\b[cfCF]#)(?!\w))")
 _NOT_IN_A_NAME = re.compile(r'[,;()|="]|(?<!:):(?!:)')
 _VARIATION = re.compile("[\ufe00-\ufe0f\u20e3]")
@@ -38,14 +39,18 @@ class Query:
 
 def prepare(text: str) -> str:
     """`getUserName` becomes "get User Name" and is added whole at the end, so that either spelling finds it."""
-    text = _UNSPACED.sub(_spaced, _normalise(text)) if not text.isascii() else _normalise(text)
-    whole: list[str] = []
-
-    def split(match: re.Match[str]) -> str:
-        whole.append(match[0])
-        return _HUMP.sub(" ", match[0])
-
-    return " ".join([_CAMEL_WORD.sub(split, text), *whole])
+    text = _normalise(text)
+    if not text.isascii():
+        text = _UNSPACED.sub(_spaced, text)
+    chunks = text.split()
+    extra = []
+    for at, chunk in enumerate(chunks):
+        if not chunk[1:].islower() and _HUMP.search(chunk):
+            chunks[at] = _HUMP.sub(" ", chunk)
+            extra.append(chunk)
+        if not chunk.isalpha():
+            extra += [name or version for name, version in _NUMBERED.findall(chunk)]
+    return " ".join(chunks + extra)
 
 
 def parse(query: str) -> Query:

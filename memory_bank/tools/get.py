@@ -11,7 +11,6 @@ from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import OFFSET, Call, Tool
 
 _SHOWN_FIELDS = ("key", "confidence", "agent", "session")
-_MOST_TAGS = 20
 
 
 def get(call: Call, id: str, offset: int = 0) -> Reply:
@@ -29,7 +28,7 @@ def get(call: Call, id: str, offset: int = 0) -> Reply:
             "changes, so look it up again with search_memory.",
         )
     entry = found[0].entry
-    about = replies.hit(found[0], settings.load(call.bank.folder).timezone) | _other_fields(entry)
+    about = replies.hit(found[0], settings.load(call.bank.folder).timezone) | _other_fields(entry, call.room)
     copies = ", ".join(f"{clip(hit.entry.file)}:{hit.line}" for hit in found[1:4])
     extras = {"warnings": [f"Copies with the same id are at {copies}."]} if copies else {}
     replies.check_offset(offset, len(entry.content))
@@ -43,9 +42,13 @@ def get(call: Call, id: str, offset: int = 0) -> Reply:
     return build(replies.page_end(entry.content, offset, build, call.room))
 
 
-def _other_fields(entry: Entry) -> Reply:
-    fields: Reply = {"title": clip(entry.title, 120), "tags": list(entry.tags[:_MOST_TAGS]), "pinned": entry.pinned}
-    fields |= {name: clip(entry.field(name), 200) for name in _SHOWN_FIELDS}
+def _other_fields(entry: Entry, room: int) -> Reply:
+    """These are on every page, so they must leave most of it for the text."""
+    tags = list(entry.tags)
+    count = replies.most_that_fits(lambda count: {"tags": tags[:count]}, len(tags), room // 8, 0)
+    fields: Reply = {"tags": tags[:count], "tags_not_shown": len(tags) - count, "pinned": entry.pinned}
+    texts = {"title": entry.title} | {name: entry.field(name) for name in _SHOWN_FIELDS}
+    fields |= {name: clip(text, room // 20) for name, text in texts.items()}
     return {name: value for name, value in fields.items() if value}
 
 

@@ -1,5 +1,7 @@
 """read_memory_bank_file: exact text in pages, or an outline."""
 
+from functools import partial
+
 from memory_bank import limits
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import outline as outlines
@@ -32,26 +34,35 @@ def read(
 
 
 def _page(call: Call, what: tuple[str, str], text: str, offset: int, extras: Reply) -> Reply:
+    """The last page has a version only if the pages before it showed the rest of this same text."""
     current = version(text)
     pages = call.bank.pages
-    # Otherwise the last page would hand out a version for text that the earlier pages did not show.
     started_on, next_offset = pages.get(what, (current, 0))
     if offset and offset == next_offset and started_on != current:
         raise BankError("conflict", f"{what[0]} has changed since the previous page. Read it again from the start.")
     replies.check_offset(offset, len(text))
 
-    def build(end: int) -> Reply:
+    def build(start: int, end: int) -> Reply:
         rest = {"version": current} if end == len(text) else {"next_offset": end, "total_chars": len(text)}
-        return {"content": text[offset:end]} | rest | extras
+        return {"content": text[start:end]} | rest | extras
 
-    end = len(text)
-    if call.max_reply or end - offset > limits.READ_CHARACTERS:
-        end = replies.page_end(text, offset, build, call.max_reply or limits.READ_CHARACTERS)
-    if end < len(text):
+    def end_of_page(start: int) -> int:
+        if not call.max_reply and len(text) - start <= limits.READ_CHARACTERS:
+            return len(text)
+        return replies.page_end(text, start, partial(build, start), call.max_reply or limits.READ_CHARACTERS)
+
+    end = end_of_page(offset)
+    reply = build(offset, end)
+    if offset in (0, next_offset):
         pages[what] = current, end
-    else:
-        pages.pop(what, None)
-    return build(end)
+    elif end == len(text):
+        # Another process may have served the earlier pages. If so, they lead to this offset.
+        reached = 0
+        while reached < offset:
+            reached = end_of_page(reached)
+        if reached != offset:
+            del reply["version"]
+    return reply
 
 
 def _outline(call: Call, document: Document, within: Section, offset: int) -> Reply:
