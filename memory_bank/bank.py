@@ -64,6 +64,8 @@ class Bank:
         self.trash = Trash(self.folder)
         # The latest read of each file or section from its start: the version that it began on, and its next offset.
         self.pages: dict[tuple[str, str], tuple[str, int]] = {}
+        # What the latest refresh could not read.
+        self.skipped: list[str] = []
         self._known: dict[str, _Known] = {}
         self._known_lock = threading.RLock()
         self._index: Index | None = None
@@ -83,7 +85,7 @@ class Bank:
                         fresh[name] = self._learn(name, contents)
                 except BankError as error:
                     listing.warnings.append(error.message)
-            self._known = dict(fresh)
+            self._known, self.skipped = dict(fresh), sorted(listing.warnings)
         listed = sorted([*listing.stamps, *listing.aliases], key=lambda name: ("/" in name, name))
         documents = {name: fresh[name].document for name in listed if name in fresh}
         return Snapshot(listed, documents, listing.stamps, sorted(listing.warnings))
@@ -142,20 +144,44 @@ class Bank:
             raise document.too_large(name)
 
         record = _record(old, new, edit.reason) if old and edit.reason else None
+        with files.kept_open(path, before) as read_old:
+            if not self._save(path, data, before, record, held):
+                return None
+            with self._known_lock:
+                self._known[name] = _Known(new, None)
+            # Our write is done, and must be acknowledged whatever becomes of the editor's.
+            with suppress(OSError, BankError):
+                if old and before and read_old() not in (b"", before.data):
+                    self._rescue(old, read_old, held)
+        return Written(edit.result, record)
+
+    def _save(self, path: Path, data: bytes, before: Contents | None, record: Record | None, held: lock.Held) -> bool:
         trashed = self.trash.put(record) if record else None
         try:
-            is_replaced = atomic.replace(
+            is_saved = atomic.replace(
                 path, data, held.scratch, is_safe=lambda: held.is_intact() and _is_as(path, before)
             )
         except OSError:
             _discard(trashed)
             raise
-        if not is_replaced:
+        if not is_saved:
             _discard(trashed)
-            return None
-        with self._known_lock:
-            self._known[name] = _Known(new, None)
-        return Written(edit.result, record)
+        return is_saved
+
+    def _rescue(self, old: Document, read_old: Callable[[], bytes], held: lock.Held) -> None:
+        """An editor had the file open across our rename, and saved into the copy that we unlinked. Merge that in."""
+        time.sleep(_EDITOR_PAUSE)
+        theirs = encoding.decode(read_old())
+        if theirs.damage or not theirs.text:
+            return
+
+        def merge(current: Document, exists: bool) -> Edit[None]:
+            text = changes.carry_over(current.text, old.text, theirs.text)
+            return Edit(current.splice(0, len(current.text), text), None, "merged an editor's save")
+
+        for _ in range(_ATTEMPTS):
+            if self._attempt(old.name, merge, held):
+                return
 
     def _target(self, file_name: str) -> Path:
         name = names.resolve(self.folder, file_name)

@@ -44,7 +44,7 @@ def write_failure(error: OSError, name: str) -> BankError:
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return BankError("disk_full", f"{start} Free some disk space, then repeat the call.", retryable=True)
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return BankError("read_only", f"{start} Make the file and the bank's folder writable.")
+        return BankError("read_only", f"{start} Make it writable, along with its folder and the bank's .local/.")
     return BankError("io_error", f"{start} Check the bank's folder and its disk.")
 
 

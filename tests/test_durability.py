@@ -146,7 +146,7 @@ def test_a_file_that_never_stops_changing_gives_a_retryable_error(project, monke
 
 
 @posix_only
-def test_a_write_starts_over_if_its_lock_is_cleaned_away(project, monkeypatch):
+def test_a_write_starts_over_if_its_folder_is_cleaned_away(project, monkeypatch):
     project.append("a.md", "one")
     cleans = [project.folder / ".local"]
     before_each_rename(monkeypatch, lambda: cleans and shutil.rmtree(cleans.pop()))
@@ -155,6 +155,49 @@ def test_a_write_starts_over_if_its_lock_is_cleaned_away(project, monkeypatch):
 
     assert [entry.content for entry in entries(project.text("a.md"))] == ["one", "two"]
     assert (project.folder / ".local/.gitignore").exists()
+
+
+@posix_only
+def test_a_writer_whose_lock_file_was_deleted_yields_to_the_next_holder(project, monkeypatch):
+    project.append("a.md", "one")
+    path = project.folder / ".local/lock"
+    rival = FileLock(path, thread_local=False)
+    monkeypatch.setattr(lock, "WAIT_SECONDS", 0.1)
+    before_each_rename(monkeypatch, lambda: (path.unlink(), rival.acquire(timeout=1)))
+
+    project.fails("busy", APPEND, file_name="a.md", entry="two")
+
+    rival.release()
+    assert "two" not in project.text("a.md")
+
+
+@posix_only
+def test_a_save_in_place_that_straddles_the_rename_is_merged_in(project, monkeypatch):
+    path = project.put("a.md", "## A\n- one\n\n## B\n- typo\n")
+    project.append("other.md", "makes the lock")
+    rename = os.replace
+
+    with open(path, "r+") as editor:
+
+        def rename_then_save(old, new):
+            rename(old, new)
+            monkeypatch.setattr(os, "replace", rename)
+            editor.write("## A\n- one\n\n## B\n- fixed\n- more\n")
+            editor.flush()
+
+        monkeypatch.setattr(os, "replace", rename_then_save)
+        project.append("a.md", "ours", "A")
+
+    assert [entry.content for entry in entries(project.text("a.md"))] == ["- one", "ours", "- fixed\n- more"]
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid() != 0, reason="needs root")
+def test_what_root_creates_belongs_to_the_projects_owner(project):
+    os.chown(project.root, 4321, 4321)
+
+    project.append("sub/a.md", "one")
+
+    assert {path.stat().st_uid for path in (project.folder, *project.folder.rglob("*"))} == {4321}
 
 
 @pytest.mark.parametrize("step", ["fsync", "replace"])

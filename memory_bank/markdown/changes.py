@@ -75,6 +75,16 @@ def revert(text: str, change: Change) -> str:
     return _join([*current[:start], *before, *current[start + len(after) :]], text)
 
 
+def is_intact(text: str, change: Change) -> bool:
+    """Whether the lines that the change wrote are still there as it left them, so that `revert` is exact."""
+    return _find(lines.split(text), lines.split(change.after), change.line) is not None
+
+
+def carry_over(text: str, base: str, theirs: str) -> str:
+    """Make in `text` the edit that turned `base` into `theirs`."""
+    return _join(_revert_line_by_line(lines.split(text), lines.split(theirs), lines.split(base)), text)
+
+
 def _revert_line_by_line(current: list[str], before: list[str], after: list[str]) -> list[str]:
     now_at = _pair_lines(after, current)
     removed: set[int] = set()

@@ -57,7 +57,16 @@ def make_folders(folder: Path) -> None:
     if not folder.is_dir():
         make_folders(folder.parent)
         folder.mkdir(exist_ok=True)
+        give_to_owner(folder)
         sync_folder(folder.parent)
+
+
+def give_to_owner(path: Path) -> None:
+    """What root makes in a user's folder, as a server in a container does, must stay writable for that user."""
+    if sys.platform != "win32" and os.geteuid() == 0:
+        with suppress(OSError):
+            above = path.parent.stat()
+            os.chown(path, above.st_uid, above.st_gid, follow_symlinks=False)
 
 
 def sync_folder(folder: Path) -> None:
@@ -78,7 +87,9 @@ def _write(temporary: Path, data: bytes, old: os.stat_result | None, mode: int) 
     with open(os.open(temporary, flags, 0o600 if old else mode), "wb") as file:
         file.write(data)
         file.flush()
-        if old and sys.platform != "win32":
+        if not old:
+            give_to_owner(temporary)
+        elif sys.platform != "win32":
             # Matters when the server is root in a container. Other users may keep the group at most.
             for owner in (-1, old.st_uid):
                 with suppress(OSError):

@@ -2,7 +2,10 @@
 
 import os
 import stat
+import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -112,3 +115,14 @@ def read(path: Path, name: str) -> Contents | None:
     # Whole seconds mean a file system that counts in ones or twos. The others tick at least every 16 ms.
     tick = 3 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 10
     return Contents(data, FileStamp.of(status), now - max(status.st_mtime_ns, status.st_ctime_ns) > tick)
+
+
+@contextmanager
+def kept_open(path: Path, contents: Contents | None) -> Iterator[Callable[[], bytes]]:
+    """Gives a function that reads the file even after a rename has replaced it. Empty where that is impossible."""
+    # On Windows an open file cannot be replaced, which also means that no editor can be writing to the old one.
+    if not contents or sys.platform == "win32":
+        yield bytes
+    else:
+        with open(path, "rb", buffering=0) as file:
+            yield lambda: os.pread(file.fileno(), min(os.fstat(file.fileno()).st_size, limits.FILE), 0)

@@ -48,6 +48,7 @@ def hold(folder: Path) -> Iterator[Held]:
         ) from None
     try:
         held = Held(scratch, (scratch / "lock").stat().st_ino)
+        atomic.give_to_owner(scratch / "lock")
         _tidy(scratch)
         yield held
     finally:
