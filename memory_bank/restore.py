@@ -7,11 +7,12 @@ from memory_bank.markdown.document import Document
 from memory_bank.store.trash import Record
 
 
-def find(bank: Bank, record_id: str) -> Record:
-    records = {record.id: record for record in bank.trash.records()}
+def find(bank: Bank, record_id: str, *, whole_repository: bool = False) -> Record:
+    records = {record.id: record for record in bank.trash.records(whole_repository=whole_repository)}
     if record_id not in records:
         near = nearest(record_id, records)
-        advice = f"Did you mean {quoted(near)}?" if near else "Run memory-bank restore with no id to list it."
+        advice = "memory-bank restore --all lists the trash of every bank and worktree in the repository."
+        advice = f"Did you mean {quoted(near)}?" if near else advice
         raise BankError("not_found", f'The trash has no "{clip(record_id)}". {advice}')
     return records[record_id]
 
@@ -19,14 +20,16 @@ def find(bank: Bank, record_id: str) -> Record:
 def restore(bank: Bank, record: Record) -> str:
     """Undo the write that made `record`, and say what happened. What this removes goes to the trash in turn."""
 
-    def change(document: Document, exists: bool) -> Edit[bool]:
+    def change(document: Document, exists: bool) -> Edit[str]:
         text = changes.revert(document.text, record.change)
         if text == document.text:
-            return Edit(None, False)
-        return Edit(document.splice(0, len(document.text), text), True, f"restored {record.id}")
+            return Edit(None, f"{record.file} already has that text.")
+        message = f"Restored the text in {record.file}."
+        if not exists:
+            message += " The file was gone, so it now holds only those lines."
+        elif not changes.is_intact(document.text, record.change):
+            message += " That part had been edited since, and the later text was kept too, so look it over."
+        return Edit(document.splice(0, len(document.text), text), message, f"restored {record.id}")
 
-    is_restored, trashed = bank.write(record.file, change)
-    if not is_restored:
-        return f"{record.file} already has that text."
-    undo = f" The text that it replaced is in the trash as {trashed.id}." if trashed else ""
-    return f"Restored the text in {record.file}.{undo}"
+    message, trashed = bank.write(record.file, change)
+    return f"{message} The text that it replaced is in the trash as {trashed.id}." if trashed else message

@@ -19,6 +19,7 @@ class Workspaces:
         self.client_roots: Sequence[Path] = ()
         self._on_open = on_open
         self._open: dict[Location, tuple[Bank, Callable[[], None] | None]] = {}
+        self._default: Location | None = None
         self._lock = threading.Lock()
 
     def bank(self, workspace: str | None = None, *, may_be_new: bool = False) -> Bank:
@@ -32,8 +33,10 @@ class Workspaces:
                 bank = Bank(location)
                 self._open[location] = bank, self._on_open(bank) if self._on_open else None
             self._open[location] = self._open.pop(location)
+            self._default = self._default if workspace else location
             if len(self._open) > _MOST_OPEN:
-                _, close = self._open.pop(next(iter(self._open)))
+                # The default bank stays, because clients subscribe to its files.
+                _, close = self._open.pop(next(each for each in self._open if each != self._default))
                 if close:
                     close()
             return self._open[location][0]

@@ -124,6 +124,12 @@ def test_the_advice_for_a_repeated_heading_picks_the_other(project):
     assert project.get(project.append("a.md", "y", advice)["id"])["section"] == "Tasks"
 
 
+def test_a_new_file_with_a_near_name_is_pointed_out(project):
+    project.put("progress.md", "")
+
+    assert '"progress.md"' in project.append("progres", "x")["message"]
+
+
 def test_the_reply_says_when_a_heading_is_repeated_or_new(project):
     project.put("a.md", "## Tasks\n\n## Decision Log\n\n## Tasks\n")
 
@@ -322,6 +328,7 @@ def test_the_limits_of_an_entry_and_a_file(project):
     project.fails("too_large", "read_memory_bank_file", file_name="full.md")
     assert "full.md" in project.status()["warnings"][0]
     assert {hit["file"] for hit in project.search()} == {"a.md"}
+    assert "full.md" in project.ok("search_memory", query="x")["warnings"][0]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ def test_a_day_at_the_command_line(project):
         project.run("append", "decisionLog", "-", "-s", "Decisions", "--json", stdin="Sell 茶\nonly".encode()).stdout
     )
 
-    found = project.run("search", "茶", "--kind", "decision").stdout.decode()
+    found = project.run("search", "茶", "-k", "decision", "-k", "task").stdout.decode()
 
     assert found.startswith(f"decisionLog.md:7  {added['id']}  decision")
     assert found.endswith("  Sell 茶\n  only\n")
@@ -76,6 +76,17 @@ def test_restore_lists_shows_and_brings_back(project):
     assert project.text("a.md") == "other\n"
     project.run("restore", trashed)
     assert project.text("a.md") == "precious\n"
+
+
+def test_restore_reaches_the_trash_of_a_renamed_bank(project):
+    project.put("a.md", "precious\n")
+    trashed = project.replace("a.md", "other\n")["trash"]
+    renamed = project.folder.rename(project.root / "memory_bank")
+
+    assert b"--all" in project.run("restore", trashed, code=1).stderr
+    project.run("restore", trashed, "--all")
+
+    assert (renamed / "a.md").read_text() == "precious\n"
 
 
 def test_version(project):

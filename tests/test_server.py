@@ -232,6 +232,57 @@ def test_a_branch_without_the_bank_has_none(project, serve):
         assert server.call("check_memory_bank_status")["exists"] is bool(count)
 
 
+def test_a_server_whose_worktree_is_removed_writes_nowhere_else(project, serve):
+    git(project.root, "commit", "-qm", "start", "--allow-empty")
+    git(project.root, "worktree", "add", "-q", "nested")
+    server = serve(cwd=project.root / "nested")
+    git(project.root, "worktree", "remove", "--force", "nested")
+
+    assert server.call("append_memory_bank_entry", file_name="a.md", entry="x")["error"] == "no_workspace"
+    assert os.listdir(project.root) == [".git"]
+
+
+def test_a_search_sees_the_append_sent_just_before_it(serve):
+    server = serve()
+    server.call("append_memory_bank_entry", file_name="a.md", entry="first")
+
+    append = server.start("append_memory_bank_entry", file_name="a.md", entry="zebra")
+    found = server.call("search_memory", query="zebra")["results"]
+
+    assert [hit["id"] for hit in found] == [server.finish(append)["id"]]
+
+
+def test_a_subscription_outlasts_other_workspaces_and_a_renamed_bank_in_any_spelling(project, serve, tmp_path):
+    project.put("Notes (1).md", "one\n")
+    uri = "memory-bank:///notes%20(1)"
+    server = serve()
+    server.request("resources/subscribe", {"uri": uri})
+    for number in range(10):
+        (tmp_path / f"{number}/.git").mkdir(parents=True)
+        server.call("check_memory_bank_status", workspace=str(tmp_path / str(number)))
+
+    project.put("Notes (1).md", "two\n")
+    assert server.expect(UPDATED)["params"]["uri"] == uri
+    renamed = project.folder.rename(project.root / "memory_bank")
+    server.expect(UPDATED)
+    (renamed / "new.md").write_text("x")
+    assert server.expect(LIST_CHANGED)
+
+
+def test_old_roots_are_not_used_when_the_client_fails_to_give_new_ones(project, serve, home):
+    (project.root / "src").mkdir()
+    server = serve(cwd=home, capabilities={"roots": {}})
+
+    def append(answer):
+        number = server.start("append_memory_bank_entry", file_name="a.md", entry="zebra")
+        server.write({"id": server.expect("roots/list")["id"], **answer})
+        return server.finish(number)
+
+    assert append({"result": {"roots": [{"uri": (project.root / "src").as_uri()}]}})["id"]
+    assert append({"error": {"code": -32603, "message": "busy"}})["retryable"]
+    assert project.text("a.md").count("zebra") == 1
+
+
 def test_reading_does_not_wake_the_watcher(project, monkeypatch):
     project.append("a.md", "x")
     seen, is_attached, is_last = [], threading.Event(), threading.Event()

@@ -265,7 +265,7 @@ def test_restoring_into_a_file_that_was_rewritten_or_deleted(project):
     reply = project.replace("a.md", "second\n")
     project.put("a.md", "third")
 
-    undo(project, reply)
+    assert "look it over" in undo(project, reply)
     assert project.text("a.md") == "third\nprecious\n"
     path.unlink()
     undo(project, reply)

@@ -1,6 +1,6 @@
 """The commands that read and add to a bank."""
 
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import click
 
@@ -40,11 +40,11 @@ def status(options: Options, detail: bool, offset: int | None) -> None:
     if not first["exists"]:
         output.line(f"No memory bank at {first['path']}. Create one with: memory-bank init")
     elif detail:
-        output.line(f"Memory bank: {first['path']}")
+        output.aside(f"Memory bank: {first['path']}")
         columns = ("file", "entries", "bytes", "age_days")
         rows = [[each.get(column, "") for column in columns] for page in pages for each in page["details"]]
-        output.table(["File", "Entries", "Bytes", "Days since last edit"], rows)
-        output.line("Entries: " + (", ".join(f"{count} {kind}" for kind, count in first["kinds"].items()) or "none"))
+        output.table(["File", "Entries", "Bytes", "Days old"], rows)
+        output.aside("Entries: " + (", ".join(f"{count} {kind}" for kind, count in first["kinds"].items()) or "none"))
     else:
         output.line(
             "\n".join([f"Memory bank: {first['path']}", *(f"  {name}" for page in pages for name in page["files"])])
@@ -80,7 +80,7 @@ def read(options: Options, file: str, section: str | None, outline: bool, offset
 @shared_options
 @pass_options
 def append(options: Options, file: str, text: str, section: str | None, request_id: str | None) -> None:
-    """Add a stamped entry. TEXT may be - for standard input."""
+    """Add a stamped entry. TEXT may be - for standard input; put -- before one that starts with a hyphen."""
     entry = text_or_stdin(text)
     reply = options.call(
         "append_memory_bank_entry", file_name=file, entry=entry, section_header=section, request_id=request_id
@@ -90,8 +90,8 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 
 @click.command()
 @click.argument("words", nargs=-1)
-@click.option("-k", "--kind", help="Such as decision or task; several with commas.")
-@click.option("--status", help="Such as open or done; several with commas.")
+@click.option("-k", "--kind", multiple=True, help="Such as decision or task. May be repeated.")
+@click.option("--status", multiple=True, help="Such as open or done. May be repeated.")
 @click.option("-t", "--tag", "tags", multiple=True, help="A tag that hits must have. May be repeated.")
 @click.option("-f", "--file", "file_name", metavar="NAME", help="Only this file or folder.")
 @click.option("--since", metavar="WHEN", help="A date, or an age such as 7d.")
@@ -99,14 +99,15 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 @_OFFSET
 @shared_options
 @pass_options
-def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], limit: int, **filters: object) -> None:
+def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], limit: int, **filters: Any) -> None:
     """Find entries; with no words, the newest."""
+    filters |= {name: ",".join(filters[name]) for name in ("kind", "status")}
     hits: list[Reply] = []
     for page in options.pages("search_memory", query=" ".join(words), tags=list(tags), limit=limit, **filters):
-        output.warnings(page)
         hits += page["results"]
         if len(hits) >= limit:
             break
+    output.warnings(page)
     for number, hit in enumerate(hits[:limit]):
         if number:
             output.line("")

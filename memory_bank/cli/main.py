@@ -28,5 +28,8 @@ def main() -> None:
         # A pipe on Windows defaults to a code page that cannot hold most notes.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # On Windows, click would otherwise expand * and ~ in the text of an entry.
-    cli(prog_name="memory-bank", windows_expand_args=False)
+    try:
+        # On Windows, click would otherwise expand * and ~ in the text of an entry.
+        cli(prog_name="memory-bank", windows_expand_args=False)
+    except OSError as error:
+        sys.exit(f"error: {error}")

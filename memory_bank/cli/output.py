@@ -11,6 +11,13 @@ from memory_bank.tools.replies import Reply
 
 # A note from a cloned repository must not be able to drive the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# Messages are written for a model, and name tools.
+_COMMANDS = {
+    "check_memory_bank_status": "memory-bank status",
+    "initialize_memory_bank": "memory-bank init",
+    "search_memory": "memory-bank search",
+    "outline: true": "--outline",
+}
 
 
 def harmless(text: str) -> str:
@@ -21,7 +28,14 @@ def line(text: str) -> None:
     click.echo(harmless(text))
 
 
+def aside(text: str) -> None:
+    """A line beside a table, which a pipe should get alone."""
+    click.echo(harmless(text), err=not sys.stdout.isatty())
+
+
 def problem(label: str, message: str) -> None:
+    for tool, command in _COMMANDS.items():
+        message = message.replace(tool, command)
     click.echo(
         f"{click.style(f'{label}:', fg='red' if label == 'error' else 'yellow', bold=True)} {harmless(message)}",
         err=True,
@@ -53,8 +67,8 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     from rich.text import Text
 
     drawn = Table(*headings, box=None, pad_edge=False)
-    for column in drawn.columns[:-1]:
-        column.no_wrap = True
+    for column in drawn.columns:
+        column.overflow = "fold"
     for row in cells:
         drawn.add_row(*map(Text, row))
     Console().print(drawn)

@@ -13,21 +13,24 @@ from memory_bank.tools.replies import Reply
 @click.command()
 @click.argument("id", required=False)
 @click.option("--show", is_flag=True, help="Print the old text instead of restoring it.")
+@click.option("--all", "everywhere", is_flag=True, help="Include the repository's other banks and worktrees.")
 @shared_options
 @pass_options
-def restore(options: Options, id: str | None, show: bool) -> None:
+def restore(options: Options, id: str | None, show: bool, everywhere: bool) -> None:
     """List the trash, or bring back the text with this ID."""
     if show and not id:
         raise click.UsageError("--show needs an ID.")
     try:
         bank = options.workspaces.bank()
         if not id:
-            _list(options, bank.trash.records())
+            for path in bank.trash.unreadable():
+                output.problem("warning", f"{path} is damaged or belongs to another user.")
+            _list(options, bank.trash.records(whole_repository=everywhere))
         elif show:
-            record = restoring.find(bank, id)
+            record = restoring.find(bank, id, whole_repository=everywhere)
             output.exact(options.settle(_summary(record) | {"content": record.before})["content"])
         else:
-            record = restoring.find(bank, id)
+            record = restoring.find(bank, id, whole_repository=everywhere)
             reply = {"status": "success", "file": record.file, "message": restoring.restore(bank, record)}
             output.line(options.settle(reply)["message"])
     except BankError as error:
@@ -39,7 +42,7 @@ def restore(options: Options, id: str | None, show: bool) -> None:
 def _list(options: Options, records: list[Record]) -> None:
     found = options.settle({"trash": [_summary(record) for record in records]})["trash"]
     if not found:
-        click.echo("The trash is empty.", err=True)
+        click.echo("The trash is empty. With --all, a renamed bank's or removed worktree's is listed too.", err=True)
         return
     columns = ("id", "time", "file", "lines", "text")
     output.table(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
@@ -19,6 +20,7 @@ from memory_bank.bank import Bank, Snapshot
 from memory_bank.errors import BankError
 from memory_bank.markdown.encoding import scrub
 from memory_bank.server import roots
+from memory_bank.store import names
 from memory_bank.store.locate import Launch
 from memory_bank.store.watch import Watcher
 from memory_bank.workspaces import Workspaces
@@ -43,8 +45,11 @@ class Resources:
         # For a client of the handshake era: its session once it shows an interest, and what it subscribed to.
         self._session: ServerSession | None = None
         self._subscribed: set[str] = set()
-        # The state that the client was last told about, for each bank.
-        self._told: dict[Bank, Snapshot] = {}
+        # Every URI of interest in either era, as the client spelt it.
+        self._spellings: frozenset[str] = frozenset()
+        # What the client last heard of. None until it shows an interest in resources.
+        self._told: Snapshot | None = None
+        self._told_lock = threading.Lock()
 
     async def list(
         self, ctx: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
@@ -54,12 +59,12 @@ class Resources:
         if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
             raise MCPError(types.INVALID_PARAMS, "The cursor is not one that this server gave.")
         start = int(cursor or 0)
-        names = await run_sync(self._start_watching)
+        files = await run_sync(self._start_watching)
         listed = [
-            types.Resource(uri=uri_of(name), name=name, mime_type=_MIME_TYPE) for name in names[start : start + _PAGE]
+            types.Resource(uri=uri_of(name), name=name, mime_type=_MIME_TYPE) for name in files[start : start + _PAGE]
         ]
         return types.ListResourcesResult(
-            resources=listed, next_cursor=str(start + _PAGE) if start + _PAGE < len(names) else None
+            resources=listed, next_cursor=str(start + _PAGE) if start + _PAGE < len(files) else None
         )
 
     async def templates(self, ctx: ServerRequestContext[Any], params: object) -> types.ListResourceTemplatesResult:
@@ -72,9 +77,9 @@ class Resources:
     async def read(
         self, ctx: ServerRequestContext[Any], params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult | types.InputRequiredResult:
-        if not await self.roots.update(ctx, params.input_responses):
-            return roots.question()
         try:
+            if not await self.roots.update(ctx, params.input_responses):
+                return roots.question()
             if not params.uri.startswith(_PREFIX):
                 raise BankError("not_found", f"A resource's URI starts with {_PREFIX}.")
             document = await run_sync(lambda: self.workspaces.bank().read(unquote(params.uri.removeprefix(_PREFIX))))
@@ -92,6 +97,7 @@ class Resources:
         await self._note(ctx)
         await run_sync(self._start_watching)
         self._subscribed.add(params.uri)
+        self._spellings |= {params.uri}
         return types.EmptyResult()
 
     async def unsubscribe(
@@ -104,49 +110,56 @@ class Resources:
         self, ctx: ServerRequestContext[Any], params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         await run_sync(self._start_watching)
+        self._spellings |= set(params.notifications.resource_subscriptions or ())
         return await self._listen(ctx, params)
 
     def _start_watching(self) -> Sequence[str]:
         """Make sure that every change from now on is noticed, and return the files' names."""
-        try:
-            bank = self.workspaces.bank()
-        except BankError:
-            return []
-        snapshot = bank.refresh()
-        self._told.setdefault(bank, snapshot)
+        with self._told_lock:
+            try:
+                snapshot = self.workspaces.bank().refresh()
+            except BankError:
+                snapshot = Snapshot([], {}, {}, [])
+            self._told = self._told or snapshot
         return snapshot.names
 
     async def _note(self, ctx: ServerRequestContext[Any]) -> None:
-        await self.roots.update(ctx)
+        with suppress(BankError):
+            await self.roots.update(ctx)
         if ctx.protocol_version < roots.STATELESS:
             self._session = ctx.session
 
     def _watch(self, bank: Bank) -> Callable[[], None]:
-        watcher = Watcher(bank.folder, lambda: self._on_change(bank))
-
-        def close() -> None:
-            watcher.stop()
-            self._told.pop(bank, None)
-
-        return close
+        return Watcher(bank.folder, lambda: self._on_change(bank)).stop
 
     def _on_change(self, bank: Bank) -> None:
-        """On the watcher's thread: tell the client, then do the next search's work ahead of time."""
+        """On a watcher's thread: tell the client, then do the next search's work ahead of time."""
         try:
-            if before := self._told.get(bank):
-                now = self._told[bank] = bank.refresh()
-                names = before.documents.keys() | now.documents.keys()
-                changed = [name for name in names if before.documents.get(name) is not now.documents.get(name)]
-                if not self._loop.is_closed():
-                    asyncio.run_coroutine_threadsafe(self._notify(changed, before.names != now.names), self._loop)
+            with self._told_lock, suppress(BankError):
+                self._tell()
             with bank.index():
                 pass
         except Exception:
             logging.getLogger(__name__).exception("Could not refresh %s", bank.folder)
 
-    async def _notify(self, changed: Sequence[str], is_list_changed: bool) -> None:
+    def _tell(self) -> None:
+        before = self._told
+        if not before or self._loop.is_closed():
+            return
+        # Looked up each time, because a rename or new roots can make another folder the default bank.
+        bank = self.workspaces.bank()
+        now = self._told = bank.refresh()
+        updated = []
+        for uri in self._spellings:
+            with suppress(BankError):
+                name = names.resolve(bank.folder, unquote(uri.removeprefix(_PREFIX)))
+                updated += [uri] if before.documents.get(name) is not now.documents.get(name) else []
+        if updated or before.names != now.names:
+            asyncio.run_coroutine_threadsafe(self._notify(updated, before.names != now.names), self._loop)
+
+    async def _notify(self, updated: Sequence[str], is_list_changed: bool) -> None:
         with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-            for uri in map(uri_of, changed):
+            for uri in updated:
                 await self._bus.publish(ResourceUpdated(uri=uri))
                 if self._session and uri in self._subscribed:
                     await self._session.send_resource_updated(uri)

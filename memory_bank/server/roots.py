@@ -10,12 +10,13 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
+from memory_bank.errors import BankError
 from memory_bank.workspaces import Workspaces
 
 # The first protocol revision without a handshake.
 STATELESS = "2026-07-28"
 
-_WAIT_SECONDS = 3
+_WAIT_SECONDS = 5
 _KEY = "roots"
 
 
@@ -24,6 +25,7 @@ class Roots:
         self._workspaces = workspaces
         # Some clients advertise roots and then fail or stay silent. They are asked once.
         self._has_failed = False
+        self._has_answered = False
 
     async def update(self, ctx: ServerRequestContext[Any], responses: types.InputResponses | None = None) -> bool:
         """Learn the roots if they are needed. False means that the request must be answered with `question()`."""
@@ -52,10 +54,16 @@ class Roots:
     async def _ask(self, ctx: ServerRequestContext[Any]) -> types.ListRootsResult | None:
         try:
             with anyio.fail_after(_WAIT_SECONDS):
-                return await ctx.session.list_roots()
-        except (MCPError, TimeoutError, ValueError):
+                answer = await ctx.session.list_roots()
+        except (MCPError, TimeoutError, ValueError) as error:
+            # Its roots may have changed, so going on with the last ones could write to the wrong project.
+            if self._has_answered:
+                message = "The client did not say which project is open. Repeat the call, or pass workspace."
+                raise BankError("busy", message, retryable=True) from error
             self._has_failed = True
             return None
+        self._has_answered = True
+        return answer
 
 
 def question() -> types.InputRequiredResult:

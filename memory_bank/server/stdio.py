@@ -26,6 +26,8 @@ INSTRUCTIONS = (
     "and finished step with append_memory_bank_entry."
 )
 
+_READ_WAIT_SECONDS = 2
+
 
 def serve(launch: Launch, max_reply: int | None) -> None:
     # Older Roo versions show anything on stderr as an error, and roots are all that some clients offer.
@@ -45,7 +47,7 @@ def build(launch: Launch, max_reply: int | None) -> Server[Any]:
     resources = Resources(launch)
     workspaces = resources.workspaces
     # The bank's lock keeps writes apart. This one keeps those sent without waiting in the order they came in.
-    write_queue = anyio.Lock()
+    write_queue = anyio.Lock(fast_acquire=True)
 
     def warm() -> None:
         with suppress(BankError, OSError):
@@ -62,10 +64,19 @@ def build(launch: Launch, max_reply: int | None) -> Server[Any]:
     ) -> types.CallToolResult | types.InputRequiredResult:
         given = params.arguments or {}
         tool = table.TOOLS.get(params.name)
-        async with write_queue if tool and not tool.read_only else nullcontext():
-            if not given.get("workspace") and not await resources.roots.update(ctx, params.input_responses):
-                return roots.question()
-            reply = await run_sync(table.call_tool, workspaces, params.name, given, max_reply)
+        is_write = tool is not None and not tool.read_only
+        if not is_write:
+            # A read should see the writes sent before it, but not sit out a lock that they are stuck on.
+            with anyio.move_on_after(_READ_WAIT_SECONDS):
+                async with write_queue:
+                    pass
+        async with write_queue if is_write else nullcontext():
+            try:
+                if not given.get("workspace") and not await resources.roots.update(ctx, params.input_responses):
+                    return roots.question()
+                reply = await run_sync(table.call_tool, workspaces, params.name, given, max_reply)
+            except BankError as error:
+                reply = replies.error(error)
         text = types.TextContent(type="text", text=replies.to_json(reply))
         return types.CallToolResult(content=[text], is_error=table.is_error(reply))
 

@@ -33,8 +33,7 @@ _CODE = re.compile(r"\.(?:pyi?|pyc|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp
 _NOT_OURS = {"node_modules", "vendor", "site-packages", "venv", "target", "build", "dist", "__pycache__"}
 _MOST_FOLDERS_WALKED = 5000
 _HOW_TO_NAME = (
-    "Pass the project's absolute path as the workspace argument, or start the server with --workspace PATH "
-    "or with MEMORY_BANK_WORKSPACE set."
+    "Name the project by its absolute path: in the workspace argument, with --workspace, or in MEMORY_BANK_WORKSPACE."
 )
 
 
@@ -53,6 +52,8 @@ class Launch:
     bank: str = ""
     workspace: str = ""
     claude_project: str = ""
+    # The git root above `cwd` at the start.
+    repository: Path | None = None
 
     @classmethod
     def of_this_process(cls, bank: str | None = None, workspace: str | None = None) -> "Launch":
@@ -65,6 +66,7 @@ class Launch:
             bank or ("" if workspace else os.environ.get("MEMORY_BANK_DIR", "")),
             workspace or ("" if bank else os.environ.get("MEMORY_BANK_WORKSPACE", "")),
             os.environ.get("CLAUDE_PROJECT_DIR", ""),
+            git_folders.root_above(cwd) if cwd else None,
         )
 
 
@@ -72,13 +74,14 @@ def default_bank(launch: Launch, roots: Sequence[Path] = ()) -> Location:
     """The bank of a call that names no workspace. `roots` are the client's."""
     if found := without_roots(launch):
         return found
-    usable = [root.resolve() for root in roots if os.path.isdir(root) and _can_be_project(root.resolve())]
+    folders = [root.resolve() for root in roots if os.path.isdir(root) and _can_be_project(root.resolve())]
+    usable = [_project_above(folder) or folder for folder in folders]
     if usable:
         return _in_project(next((root for root in usable if _bank_in(root)), usable[0]))
     # A client that does not expand variables rarely starts servers in the project, so the bare folder is no evidence.
     if launch.workspace:
         raise _unexpanded(launch.workspace)
-    if launch.cwd and _can_be_project(launch.cwd):
+    if launch.cwd and _can_be_project(launch.cwd) and os.path.isdir(launch.cwd):
         return _in_project(launch.cwd)
     where = f"was started in {launch.cwd}, which is no project" if launch.cwd else "has no working directory"
     raise BankError("no_workspace", f"Memory Bank {where}. {_HOW_TO_NAME}")
@@ -88,12 +91,17 @@ def without_roots(launch: Launch) -> Location | None:
     """The steps that come before asking the client for its roots."""
     if named := _named(launch):
         return named
+    # Otherwise a removed worktree's notes would go to the checkout around it, or to a folder made in its place.
+    if launch.repository and not git_folders.is_root(launch.repository):
+        raise BankError(
+            "no_workspace", f"The repository that this started in, {launch.repository}, is gone. {_HOW_TO_NAME}"
+        )
     if launch.cwd and (project := _project_above(launch.cwd)):
         return _in_project(project)
     if launch.claude_project and "${" not in launch.claude_project:
         project = _path(launch.claude_project, launch.cwd)
         if os.path.isdir(project) and _can_be_project(project):
-            return _in_project(project)
+            return _in_project(_project_above(project) or project)
     return None
 
 
@@ -146,7 +154,7 @@ def _named(launch: Launch) -> Location | None:
     if is_relative and launch.workspace and not project:
         raise _unexpanded(launch.workspace)
     folder = _path(launch.bank, base)
-    if not _can_be_project(folder) or (is_relative and base and base == base.parent):
+    if not _can_be_project(folder) or os.path.isfile(folder) or (is_relative and base and base == base.parent):
         raise BankError(
             "no_workspace", f"{folder} cannot be the bank. Give --bank the absolute path of a folder of notes."
         )

@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from memory_bank import limits
@@ -66,11 +66,15 @@ def confine(folder: Path, name: str) -> Path:
     return path
 
 
-def missing(name: str, names: Iterable[str]) -> BankError:
+def close_to(name: str, names: Iterable[str]) -> list[str]:
     stems = {each.rpartition(".")[0]: each for each in names}
-    near = [stems[stem] for stem in nearest(PurePosixPath(name).stem, stems)]
+    return [stems[stem] for stem in nearest(PurePosixPath(name).stem, stems)]
+
+
+def missing(name: str, names: Collection[str]) -> BankError:
+    near = close_to(name, names)
     advice = f"Did you mean {quoted(near)}?" if near else "check_memory_bank_status lists the files."
-    if not stems:
+    if not names:
         advice = "The bank has no files yet; initialize_memory_bank creates them."
     return BankError("not_found", f'There is no file "{clip(name)}" in the bank. {advice}')
 

@@ -1,5 +1,6 @@
 """The bank's optional `config.toml`. It comes with a clone, so it never names a path, a remote or a command."""
 
+import os
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -19,6 +20,8 @@ class Settings:
 
 
 def load(folder: Path) -> Settings:
+    if not os.path.lexists(folder / NAME):
+        return Settings()
     try:
         if (folder / NAME).is_symlink():
             return Settings(problem=f"{NAME} is a link, so it is ignored. Make it an ordinary file.")

@@ -51,9 +51,12 @@ class Trash:
                     return _store(folder / name, data)
         return _store(fallback / name, data)
 
-    def records(self) -> list[Record]:
-        """Newest first."""
-        return [record for path in self._paths() if (record := _load(path))]
+    def records(self, *, whole_repository: bool = False) -> list[Record]:
+        """Newest first. The whole repository includes worktrees that were removed and banks that were renamed."""
+        return [record for path in self._paths(whole_repository) if (record := _load(path))]
+
+    def unreadable(self) -> list[Path]:
+        return [path for path in self._paths() if not _load(path)]
 
     def answer_to(self, request: str, since: datetime) -> dict[str, str] | None:
         oldest = _stamp(since)
@@ -76,8 +79,11 @@ class Trash:
         key = digest(git.worktree, self._bank.relative_to(git.root).as_posix().encode(errors="replace").decode())
         return [git.common / "memory-bank" / key / "trash", local]
 
-    def _paths(self) -> list[Path]:
-        paths = [folder / name for folder in self._folders() if folder.is_dir() for name in os.listdir(folder)]
+    def _paths(self, whole_repository: bool = False) -> list[Path]:
+        *in_git, local = self._folders()
+        if whole_repository and in_git:
+            in_git = list(in_git[0].parent.parent.glob("*/trash"))
+        paths = [folder / name for folder in (*in_git, local) if folder.is_dir() for name in os.listdir(folder)]
         return sorted((path for path in paths if _NAME.fullmatch(path.name)), key=lambda path: path.name, reverse=True)
 
 

@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from memory_bank import limits
 from memory_bank.bank import Bank, Edit
-from memory_bank.errors import BankError, clip
+from memory_bank.errors import BankError, clip, quoted
 from memory_bank.markdown import append as appending
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import digest, random_id
-from memory_bank.store import settings
+from memory_bank.store import files, names, settings
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import FILE_NAME, Call, Tool, check_storable, heading
@@ -42,6 +42,8 @@ def append(
         done = appending.append(
             document, entry, wanted, now, {"id": random_id(), "session": session.strip(), "req": request}
         )
+        if not exists and (close := names.close_to(document.name, files.sweep(call.bank.folder).stamps)):
+            done.remarks.append(f"The file is new; close names that were already there: {quoted(close)}.")
         return Edit(done.document, _reply(done.entry.id, document.name, done.entry.section, done.remarks), reason=None)
 
     return call.bank.write(file_name, change).result

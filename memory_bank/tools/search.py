@@ -51,7 +51,12 @@ def search(
         hits = ranking.search(index, query, filters, offset + limit + 1)[offset:]
     if not hits and not locate.is_bank(call.bank.folder):
         return {"results": [], "warnings": [f"There is no memory bank at {clip(str(call.bank.folder), 300)}."]}
-    return _fit([replies.hit(hit, zone) for hit in hits[:limit]], len(hits), query, offset, call.room)
+    skipped = call.bank.skipped
+    extras = (
+        {"warnings": [f"Not all was searched ({len(skipped)} skipped): {clip(skipped[0], 160)}"]} if skipped else {}
+    )
+    room = call.room - (replies.size(extras) if extras else 0)
+    return _fit([replies.hit(hit, zone) for hit in hits[:limit]], len(hits), query, offset, room) | extras
 
 
 def _fit(results: list[Reply], found: int, query: str, offset: int, room: int) -> Reply:
