@@ -4,7 +4,7 @@ import tempfile
 from datetime import datetime
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support import Project, parse
@@ -100,6 +100,7 @@ def state(parsed):
     st.none() | st.sampled_from(HEADINGS),
     st.sampled_from(["notes.md", "progress.md", "decisionLog.md"]),
 )
+@example("text\n[2025-05-02] - **Bold title**\n### Gamma\nmore\n", "x", "Alpha > Gamma", "notes.md")
 def test_any_text_appended_to_any_document_is_one_entry_and_changes_no_other(before, text, heading, name):
     old = parse(before, name)
     wanted = Heading.parse(heading) if heading else None
@@ -163,6 +164,7 @@ def test_no_text_is_left_out_of_search(chosen):
 
 
 @given(texts(), texts())
+@example("a\n\n\n\nb\n", "a\r\r\r\r")
 def test_reverting_a_change_gives_the_old_lines(old, new):
     change = changes.difference(old, new)
 

@@ -260,6 +260,16 @@ def test_restoring_a_deletion_twice_brings_it_back_once(project):
     assert project.text("a.md").startswith("# T\n## A\n- a\n- b\n- [")
 
 
+def test_restoring_follows_line_ends_that_were_converted_since(project):
+    project.put("a.md", "one\ntwo\n")
+    reply = project.write("a.md", "2", old_text="two")
+    project.put("a.md", "one\r\n2\r\n")
+
+    undo(project, reply)
+
+    assert project.text("a.md") == "one\r\ntwo\r\n"
+
+
 def test_restoring_into_a_file_that_was_rewritten_or_deleted(project):
     path = project.put("a.md", "precious\n")
     reply = project.replace("a.md", "second\n")

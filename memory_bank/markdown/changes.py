@@ -67,6 +67,9 @@ def with_line_ends(old: str, new: str, default: str) -> str:
 def revert(text: str, change: Change) -> str:
     """Undo a change in a file that may have moved on. Lines written since are kept."""
     current, before, after = lines.split(text), lines.split(change.before), lines.split(change.after)
+    if current and after and _end(current[0]) and not {_end(line) for line in current} & {_end(line) for line in after}:
+        # A checkout has converted the file's line ends since.
+        before = [_bare(line) + (_end(line) and _end(current[0])) for line in before]
     start = _find(current, after, change.line)
     if _find(current, before, change.line) is not None and (start is None or len(before) > len(after)):
         return text
@@ -148,7 +151,12 @@ def _find(haystack: list[str], needle: list[str], near: int) -> int | None:
 
 def _join(parts: list[str], like: str) -> str:
     end = lines.line_end(like)
-    return "".join([*(line if _end(line) else line + end for line in parts[:-1]), *parts[-1:]])
+    ended = [*(line if _end(line) else line + end for line in parts[:-1]), *parts[-1:]]
+    for at in range(1, len(ended)):
+        # A blank line's LF after a lone CR would read as one CRLF.
+        if ended[at] == "\n" and ended[at - 1].endswith("\r"):
+            ended[at] = "\r"
+    return "".join(ended)
 
 
 def _common_ends(before: list[str], after: list[str]) -> tuple[int, int]:

@@ -75,8 +75,13 @@ def title_line(blocks: Sequence[Block], sections: Sequence[Section], heading: in
     below = section_at(sections, heading)
     return _has_own_text(blocks, below) and (
         vocabulary.decision_heading(below.title) == "bare"
-        or any(each.title == below.title and each is not below for each in sections)
+        or any(each.title == below.title and each is not below and _is_by_hand(blocks, each) for each in sections)
     )
+
+
+def _is_by_hand(blocks: Sequence[Block], section: Section) -> bool:
+    """Unlike a section that an append has added. A template's empty bullet counts."""
+    return any(blocks[at].item and not blocks[at].has_id for at in range(section.body_start, section.own_end))
 
 
 @lru_cache(maxsize=4096)
