@@ -85,10 +85,11 @@ class Bank:
                         fresh[name] = self._learn(name, contents)
                 except BankError as error:
                     listing.warnings.append(error.message)
-            self._known, self.skipped = dict(fresh), sorted(listing.warnings)
+            listing.warnings.sort()
+            self._known, self.skipped = dict(fresh), listing.warnings
         listed = sorted([*listing.stamps, *listing.aliases], key=lambda name: ("/" in name, name))
         documents = {name: fresh[name].document for name in listed if name in fresh}
-        return Snapshot(listed, documents, listing.stamps, sorted(listing.warnings))
+        return Snapshot(listed, documents, listing.stamps, listing.warnings)
 
     @contextmanager
     def index(self) -> Iterator[Index]:

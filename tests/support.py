@@ -70,6 +70,12 @@ class Project:
         assert list(reply) == ["status", "error", "message", "retryable"]
         return reply
 
+    def pages(self, tool, **arguments):
+        pages = [self.ok(tool, **arguments)]
+        while "next_offset" in pages[-1]:
+            pages.append(self.ok(tool, **arguments, offset=pages[-1]["next_offset"]))
+        return pages
+
     def status(self, **arguments):
         return self.ok("check_memory_bank_status", **arguments)
 

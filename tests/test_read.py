@@ -108,9 +108,7 @@ def test_status_pages_through_many_damaged_files(project, detail):
     for name in names:
         project.put(name, "```")
 
-    pages = [project.status(detail=detail)]
-    while "next_offset" in pages[-1]:
-        pages.append(project.status(detail=detail, offset=pages[-1]["next_offset"]))
+    pages = project.pages("check_memory_bank_status", detail=detail)
 
     assert [name for page in pages for name in page["files"]] == names
     assert max(map(size, pages)) <= 8000
@@ -257,9 +255,7 @@ def test_pages_add_up_to_the_file_and_only_the_last_has_a_version(project, max_r
     text = '- "quoted" 😀 \\ \x01\r\n' * 5000 + "x" * 9000
     project.put("a.md", text)
 
-    pages = [project.read("a.md", max_reply=max_reply)]
-    while "next_offset" in pages[-1]:
-        pages.append(project.read("a.md", max_reply=max_reply, offset=pages[-1]["next_offset"]))
+    pages = project.pages(READ, file_name="a.md", max_reply=max_reply)
 
     assert "".join(page["content"] for page in pages) == text
     assert ["version" in page for page in pages] == [False] * (len(pages) - 1) + [True]
@@ -299,9 +295,7 @@ def test_a_long_entry_and_a_long_outline_come_in_pages(project):
     entry_id = project.append("a.md", text)["id"]
     project.put("b.md", "".join(f"## Heading {n}\n" for n in range(300)))
 
-    pages = [project.ok("get_memory", id=entry_id)]
-    while "next_offset" in pages[-1]:
-        pages.append(project.ok("get_memory", id=entry_id, offset=pages[-1]["next_offset"]))
+    pages = project.pages("get_memory", id=entry_id)
     first = project.read("b.md", outline=True)
     second = project.read("b.md", outline=True, offset=first["next_offset"])
 

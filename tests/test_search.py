@@ -216,11 +216,7 @@ def test_twenty_long_hits_fit_by_showing_the_part_that_matched(project):
 def test_pages_give_every_hit_once(project, max_reply):
     project.put("a.md", "".join(f"- [ ] zebra {'x ' * (n % 7)}{n}\n" for n in range(150)))
 
-    pages = [project.ok(SEARCH, query="zebra", limit=1000, max_reply=max_reply)]
-    while "next_offset" in pages[-1]:
-        pages.append(
-            project.ok(SEARCH, query="zebra", limit=1000, offset=pages[-1]["next_offset"], max_reply=max_reply)
-        )
+    pages = project.pages(SEARCH, query="zebra", limit=1000, max_reply=max_reply)
 
     assert sorted(hit["line"] for page in pages for hit in page["results"]) == list(range(1, 151))
     assert max(map(size, pages)) <= (max_reply or 8000)

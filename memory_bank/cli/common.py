@@ -9,7 +9,6 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from memory_bank.cli import output
-from memory_bank.errors import BankError
 from memory_bank.markdown import encoding
 from memory_bank.store.locate import Launch
 from memory_bank.tools import replies, table
@@ -42,17 +41,19 @@ class Options:
             yield reply
 
     def settle(self, reply: Reply) -> Reply:
+        if table.is_error(reply):
+            self.fail(reply)
         if self.json:
             click.echo(replies.to_json(reply).encode())
-        elif table.is_error(reply):
-            output.problem("error", reply["message"])
-        else:
-            return reply
-        sys.exit(1 if table.is_error(reply) else 0)
+            sys.exit(0)
+        return reply
 
-    def fail(self, error: BankError) -> NoReturn:
-        self.settle(replies.error(error))
-        raise AssertionError("settle exits on an error")
+    def fail(self, reply: Reply) -> NoReturn:
+        if self.json:
+            click.echo(replies.to_json(reply).encode())
+        else:
+            output.problem("error", reply["message"])
+        sys.exit(1)
 
 
 pass_options = click.make_pass_decorator(Options, ensure=True)

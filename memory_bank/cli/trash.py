@@ -7,6 +7,7 @@ from memory_bank.cli import output
 from memory_bank.cli.common import Options, pass_options, shared_options
 from memory_bank.errors import BankError, clip
 from memory_bank.store.trash import Record
+from memory_bank.tools import replies
 from memory_bank.tools.replies import Reply
 
 
@@ -26,17 +27,17 @@ def restore(options: Options, id: str | None, show: bool, everywhere: bool) -> N
             for path in bank.trash.unreadable():
                 output.problem("warning", f"{path} is damaged or belongs to another user.")
             _list(options, bank.trash.records(whole_repository=everywhere))
-        elif show:
-            record = restoring.find(bank, id, whole_repository=everywhere)
+            return
+        record = restoring.find(bank, id, whole_repository=everywhere)
+        if show:
             output.exact(options.settle(_summary(record) | {"content": record.before})["content"])
         else:
-            record = restoring.find(bank, id, whole_repository=everywhere)
             reply = {"status": "success", "file": record.file, "message": restoring.restore(bank, record)}
             output.line(options.settle(reply)["message"])
     except BankError as error:
-        options.fail(error)
+        options.fail(replies.error(error))
     except OSError as error:
-        options.fail(BankError("io_error", f"The trash cannot be read: {error}."))
+        options.fail(replies.error(BankError("io_error", f"The trash cannot be read: {error}.")))
 
 
 def _list(options: Options, records: list[Record]) -> None:

@@ -124,12 +124,11 @@ def _named_spot(document: Document, wanted: Heading) -> Spot:
 
 def _group_spot(document: Document, section: Section) -> Spot | None:
     """Where to go instead, if the end of `section` is the middle of a decision or is an older decision's."""
-    every = groups.groups_of(document.blocks, document.sections)
-    at, group = next((at, group) for at, group in enumerate(every) if section in group.sections)
+    at, group = next((at, group) for at, group in enumerate(document.groups) if section in group.sections)
     decision = next((each for each in group.sections if vocabulary.decision_heading(each.title) == "bare"), None)
     if decision and vocabulary.is_decision_part(section.title):
         # A Rationale goes with the newest Decision, even if that has none yet.
-        for later in every[at + 1 :]:
+        for later in document.groups[at + 1 :]:
             if later.head.parent is decision.parent and vocabulary.decision_heading(later.head.title) == "bare":
                 group = later
     if section in group.sections:
@@ -183,22 +182,18 @@ def _end_of_list(document: Document, section: Section, stop: int | None = None) 
 
 def _top_if_newest_first(document: Document, start: int, end: int) -> int | None:
     stamps = [
-        (at, item.stamp.moment)
+        (at, item.stamp)
         for at, block in enumerate(document.blocks[start:end], start)
         if (item := block.item) and item.stamp and not block.filler
     ]
-    if len(stamps) < 3 or _comparable(stamps[0][1]) <= _comparable(stamps[-1][1]):
+    if len(stamps) < 3 or stamps[0][1].at(UTC) <= stamps[-1][1].at(UTC):
         return None
-    steps = list(pairwise(_comparable(moment) for _, moment in stamps))
+    steps = list(pairwise(stamp.at(UTC) for _, stamp in stamps))
     falls, rises = sum(a > b for a, b in steps), sum(a < b for a, b in steps)
     top = stamps[0][0]
     # The dated line must start an entry, or going above it would cut one in two.
     is_clear = falls >= 2 and falls >= 4 * rises and document.line_numbers[top] in document.entries.values()
     return top if is_clear else None
-
-
-def _comparable(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
 
 
 def _leave_conflict(document: Document, spot: Spot, heading: Heading | None) -> None:

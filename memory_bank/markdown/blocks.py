@@ -69,7 +69,7 @@ class Block:
         An open fence is closed here, so that its entry stays the same once an append has closed it in the file.
         """
         if self.closer:
-            return lines.to_lf(self.text[: lines.end_of_text(self.text)]).removesuffix("\n") + f"\n{self.closer}"
+            return f"{lines.trimmed(self.text)}\n{self.closer}"
         return lines.to_lf(self.text).rstrip(lines.BLANK)
 
     @property
@@ -170,7 +170,7 @@ def _nested(block: Block, depth: int) -> list[Block]:
     for at, child in enumerate(children):
         if child.type == "item" and child.item and (child.has_id or (with_tasks and (child.item.mark or child.parts))):
             head = _read_item(Block("item", "".join([first, "\n", *below[:kept]]), 1 + kept))
-            return [head, *(part for each in children[at:] for part in each.parts or [each])]
+            return [head, *(part for part, _ in flatten(children[at:]))]
         kept += child.lines
     return []
 

@@ -11,6 +11,7 @@ from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import Entry, digest
 from memory_bank.markdown.front_matter import FrontMatter
+from memory_bank.markdown.groups import Group, groups_of
 from memory_bank.markdown.outline import Section
 from memory_bank.markdown.places import FileFacts
 
@@ -31,6 +32,7 @@ class Document:
     front: FrontMatter
     blocks: list[Block]
     sections: list[Section]
+    groups: list[Group]
     # Where each block starts, and after the last one, where the file ends. Lines count from 0.
     offsets: list[int]
     line_numbers: list[int]
@@ -89,11 +91,12 @@ def parse(name: str, source: Source, previous: Document | None = None) -> Docume
     file = FileFacts.of(name, front)
     blocks = scanner.scan(source.text[len(front.text) :], previous.blocks if previous else ())
     sections = outline.sections_of(blocks)
+    groups = groups_of(blocks, sections)
     offsets = list(accumulate([len(block.text) for block in blocks], initial=len(front.text)))
     line_numbers = list(accumulate([block.lines for block in blocks], initial=len(lines.split(front.text))))
     earlier = previous.made if previous and previous.file == file else {}
-    entries, made = extract.extract(file, front, blocks, sections, line_numbers, earlier)
-    return Document(file, source, front, blocks, sections, offsets, line_numbers, entries, made)
+    entries, made = extract.extract(file, front, blocks, sections, groups, line_numbers, earlier)
+    return Document(file, source, front, blocks, sections, groups, offsets, line_numbers, entries, made)
 
 
 def empty(name: str) -> Document:

@@ -7,10 +7,11 @@ from itertools import accumulate
 from pathlib import PurePosixPath
 
 from memory_bank.markdown import blocks as scanner
-from memory_bank.markdown import dates, groups, lines, mentions, outline, pieces, places, vocabulary
+from memory_bank.markdown import dates, lines, mentions, outline, pieces, places, vocabulary
 from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.entry import KINDS, Entry, digest
 from memory_bank.markdown.front_matter import FrontMatter
+from memory_bank.markdown.groups import Group, groups_of, without_date
 from memory_bank.markdown.items import Item
 from memory_bank.markdown.outline import Section
 from memory_bank.markdown.pieces import Piece
@@ -30,12 +31,13 @@ def extract(
     front: FrontMatter,
     blocks: Sequence[Block],
     sections: Sequence[Section],
+    groups: Sequence[Group],
     line_numbers: Sequence[int],
     earlier: Made,
 ) -> tuple[dict[Entry, int], Made]:
     """A file's entries in order, each with the line (from 0) where it starts."""
     found: list[tuple[Entry, int]] = []
-    cut = _pieces(file, blocks, sections, line_numbers)
+    cut = _pieces(file, blocks, sections, groups, line_numbers)
     if front.word("id") or front.word("kind").lower() in KINDS:
         found.append((_whole_file(file, front, blocks), 0))
         cut = [piece for piece in cut if (item := piece.blocks[0].item) and (item.fields or item.mark == "box")]
@@ -53,19 +55,24 @@ def extract(
 
 
 def _pieces(
-    file: FileFacts, blocks: Sequence[Block], sections: Sequence[Section], line_numbers: Sequence[int]
+    file: FileFacts,
+    blocks: Sequence[Block],
+    sections: Sequence[Section],
+    groups: Sequence[Group],
+    line_numbers: Sequence[int],
 ) -> list[Piece]:
     """Assistants sometimes save a whole file inside a ```markdown fence. Its text still holds entries."""
     at = 1 if blocks and blocks[0].type == "blank" else 0
     if at == len(blocks) or blocks[at].type != "fence" or not _WRAPPER.match(blocks[at].body):
-        return pieces.cut(blocks, sections, line_numbers, file)
+        return pieces.cut(blocks, sections, groups, line_numbers, file)
     inside = lines.split(blocks[at].body + "\n")[1:-1]
     inner = scanner.scan("".join(inside))
+    inner_sections = outline.sections_of(inner)
     inner_lines = list(accumulate((block.lines for block in inner), initial=line_numbers[at] + 1))
     outer = [*blocks[:at], Block("blank", "", blocks[at].lines, filler=True), *blocks[at + 1 :]]
     return [
-        *pieces.cut(inner, outline.sections_of(inner), inner_lines, file),
-        *pieces.cut(outer, sections, line_numbers, file),
+        *pieces.cut(inner, inner_sections, groups_of(inner, inner_sections), inner_lines, file),
+        *pieces.cut(outer, sections, groups, line_numbers, file),
     ]
 
 
@@ -73,8 +80,9 @@ def _from_piece(piece: Piece, file: FileFacts) -> Entry:
     first, *rest = piece.blocks
     text = _join(piece.blocks)
     if piece.form == "item" and first.item:
-        hanging = ("\n\n" if first.has_gap else "\n") + _join(rest) if rest else ""
-        item = first.item._replace(content=first.item.content + hanging) if rest else first.item
+        item = first.item
+        if rest:
+            item = item._replace(content=item.content + ("\n\n" if first.has_gap else "\n") + _join(rest))
     elif piece.form == "record":
         item = _record(piece.blocks, text)
     else:
@@ -84,7 +92,7 @@ def _from_piece(piece: Piece, file: FileFacts) -> Entry:
 
 def _record(blocks: Sequence[Block], text: str) -> Item:
     first = blocks[0]
-    title = groups.without_date(first.title) if first.level else ""
+    title = without_date(first.title) if first.level else ""
     stamp = next((block.item.stamp for block in blocks if block.item and block.item.stamp), None)
     if not stamp and (date := _DATE_LINE.search(text)):
         stamp = dates.find(date[1])

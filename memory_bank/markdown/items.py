@@ -85,6 +85,11 @@ def find_comment(line: str) -> re.Match[str] | None:
     return None if last and line[: last.start()].count("`") % 2 and "`" in line[last.end() :] else last
 
 
+def without_comment(comment: re.Match[str]) -> str:
+    """The line that `find_comment` searched, less the comment and the space before it."""
+    return comment.string[: comment.start()].removesuffix(" ") + comment.string[comment.end() :]
+
+
 def parse(body: str, *, listed: bool) -> Item:
     """Take apart a list item, or a paragraph if `listed` is false. `body` has LF line ends."""
     first, *rest = body.split("\n")
@@ -96,9 +101,9 @@ def parse(body: str, *, listed: bool) -> Item:
             status, mark = _MARKS[box[1] or box[2] or " "], "symbol" if box[2] else "box"
             first = first[box.end() :]
     fields: Fields = ()
-    if found := find_comment(first):
+    if found := find_comment(first.rstrip()):
         fields = tuple(_decode(field) for field in found[1].split())
-        first = first[: found.start()].removesuffix(" ") + first[found.end() :].rstrip()
+        first = without_comment(found)
     dated = _dated(first)
     if dated and (listed or dated.set_off):
         first = dated.rest

@@ -35,6 +35,11 @@ def end_of_text(text: str) -> int:
     return found.end() if found else len(text)
 
 
+def trimmed(text: str) -> str:
+    """With LF line ends, up to the end of the last line that is not blank. That line keeps its trailing spaces."""
+    return to_lf(text[: end_of_text(text)]).removesuffix("\n")
+
+
 def indent_width(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip(" \t"))].expandtabs(4))
 

@@ -95,7 +95,7 @@ class _Cutter:
             else:
                 if listed:
                     here, listed = place, False
-                here = self.text(block, places.NOTE if section.is_title or past_rule else None, here, place, line)
+                here = self.text(block, here, place, line, is_aside=section.is_title or past_rule)
 
     def opens_part(self, section: Section) -> bool:
         """Whether a date at the top of this section is the date of its decision."""
@@ -124,10 +124,10 @@ class _Cutter:
         place = place._replace(label=table.header, role=place.role or table.role)
         self.done += [Piece("item", (row,), place, at) for at, row in enumerate(table.rows, line + 2) if not row.filler]
 
-    def text(self, block: Block, aside: Role | None, here: Place, place: Place, line: int) -> Place:
+    def text(self, block: Block, here: Place, place: Place, line: int, *, is_aside: bool) -> Place:
         """Take a paragraph, fence or the like, and return the place of what follows it."""
         label, rest = places.label_of(block) or ("", "")
-        if label and vocabulary.role(label) and groups.lists_items(label):
+        if label and groups.lists_items(label):
             self.close()
             if rest:
                 self.done.append(Piece("prose", (block,), place.under(label), line))
@@ -138,7 +138,7 @@ class _Cutter:
         if here.itemised:
             # A sentence that leads into a list of tasks is no task, and nor is a remark in italics or a code sample.
             leads_in = (label and not rest) or block.body.endswith((":", "：")) or _ITALIC.fullmatch(block.body)
-            if leads_in or aside or (block.type != "paragraph" and not self.is_open("prose")):
+            if leads_in or is_aside or (block.type != "paragraph" and not self.is_open("prose")):
                 self.prose(block, here._replace(role=places.NOTE), line)
                 return place.under(label) if label and not rest else here
         self.prose(block, here, line)
@@ -173,11 +173,14 @@ class _Cutter:
 
 
 def cut(
-    blocks: Sequence[Block], sections: Sequence[Section], line_numbers: Sequence[int], file: FileFacts
+    blocks: Sequence[Block],
+    sections: Sequence[Section],
+    every: Sequence[Group],
+    line_numbers: Sequence[int],
+    file: FileFacts,
 ) -> list[Piece]:
     cutter = _Cutter(blocks, sections, line_numbers, file)
     place_of = places.places_of(sections, file)
-    every = groups.groups_of(blocks, sections)
     for group in every:
         cutter.group(group, place_of)
     cutter.close()
@@ -198,7 +201,7 @@ def _with_headings(
     for group in every[1:]:
         head, line = group.head, line_numbers[group.head.start]
         below = range(bisect_left(starts, line), bisect_left(starts, line_numbers[group.end]))
-        # "2025-04-27: shipped" is a record even with no body, and stays one when an entry is appended under it.
+        # "2025-04-27: shipped v2" is a record even with no body, and stays one when an entry is appended under it.
         is_statement = group.is_joined and (group.is_decision or groups.without_date(head.title) != head.title)
         is_record = is_statement and all(found[at].blocks[0].has_id for at in below)
         if (is_record or not below or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):

@@ -54,12 +54,12 @@ class Place(NamedTuple):
 
 
 def places_of(sections: Sequence[Section], file: FileFacts) -> dict[Section, Place]:
-    paths = {section: section.path.casefold() for section in sections if _is_about_now(role_of(section))}
+    roles = {section: role_of(section) for section in sections}
+    paths = {section: section.path.casefold() for section, role in roles.items() if _is_about_now(role)}
     latest = {path: section for section, path in paths.items()}
     places: dict[Section, Place] = {}
-    for section in sections:
+    for section, role in roles.items():
         above = places[section.parent] if section.parent else Place()
-        role = role_of(section)
         if vocabulary.role(section.title):
             itemised = groups.lists_items(section.title)
         elif role:

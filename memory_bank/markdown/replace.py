@@ -46,10 +46,10 @@ def replace_section(document: Document, wanted: Heading, content: str, expected:
         content = _without_heading(content, section.title)
         heading = document.blocks[section.start]
         gap = "\n\n" if heading.has_gap or section.own_end == section.body_start else "\n"
-        content = lines.to_lf(heading.text[: lines.end_of_text(heading.text)]).removesuffix("\n") + gap + content
+        content = lines.trimmed(heading.text) + gap + content
     spacing = lines.to_lf(old[lines.end_of_text(old) :])
     is_last = section.end == len(document.blocks)
-    content = content[: lines.end_of_text(content)].removesuffix("\n") + "\n"
+    content = lines.trimmed(content) + "\n"
     # Without a blank line, an HTML block at the end of the text would take in the next heading.
     content += spacing or ("\n" if not is_last and scanner.scan(content)[-1].type == "html" else "")
 
@@ -95,13 +95,12 @@ def replace_passage(
             f"old_text occurs {max(scope.count(old), 2)} times in {document.name}. "
             "Give more of the text around it, or a section_header.",
         )
-    if expected:
-        _check_version(document.name, expected, document.text, document.text[start:end], old)
+    was_read = expected and _check_version(document.name, expected, document.text, document.text[start:end], old)
     changed = _replace_lines(document, start, end, _substitute(scope, at, at + len(old), content))
     known = content
-    if expected == version(document.text):
+    if was_read == document.text:
         known = changed.text
-    elif expected == version(document.text[start:end]):
+    elif was_read == document.text[start:end]:
         known = changed.text[start : len(changed.text) - (len(document.text) - end)]
     return Replaced(changed, version(known), [])
 
@@ -113,9 +112,7 @@ def _substitute(text: str, start: int, end: int, new: str) -> str:
     comment = items.find_comment(tail)
     if not comment or "\n" not in new or "\n" in text[start:end]:
         return text[:start] + new + text[end:]
-    made = (text[line_start:start] + new + tail[: comment.start()].removesuffix(" ") + tail[comment.end() :]).split(
-        "\n"
-    )
+    made = (text[line_start:start] + new + items.without_comment(comment)).split("\n")
     # A passage that takes in the bullet may put whole items above the entry.
     old_line = text[line_start:end] + tail
     bullets = [] if text[line_start:start].strip() else [at for at, line in enumerate(made) if items.MARKER.match(line)]
@@ -134,7 +131,7 @@ def _add_section(document: Document, wanted: Heading, content: str, expected: st
         raise outline.missing(document.name, document.sections, wanted)
     spot = append.new_section(document, wanted)
     content = _without_heading(content.lstrip("\n"), spot.headings[-1].title)
-    changed = append.insert(document, spot, content[: lines.end_of_text(content)].removesuffix("\n") + "\n")
+    changed = append.insert(document, spot, lines.trimmed(content) + "\n")
     below = [each.title for each in document.sections[1:] if each.start >= spot.before]
     found = outline.find(changed.sections, wanted)
     if not found or (below and [each.title for each in changed.sections[-len(below) :]] != below):
@@ -153,7 +150,8 @@ def _only(document: Document, found: list[Section], wanted: Heading) -> Section:
     return found[0]
 
 
-def _check_version(what: str, expected: str | None, *texts: str) -> None:
+def _check_version(what: str, expected: str | None, *texts: str) -> str:
+    """Which of `texts` the caller has read."""
     # Neither message gives the current version away: the caller must see the text that it replaces.
     if not expected:
         raise BankError(
@@ -161,12 +159,14 @@ def _check_version(what: str, expected: str | None, *texts: str) -> None:
             f"{what} already exists, and nothing was changed. To add to it, use append_memory_bank_entry. "
             "To change a passage, give old_text. To replace it, read it and pass its version as expected_version.",
         )
-    if all(expected != version(text) for text in texts):
-        raise BankError(
-            "conflict",
-            f"expected_version is not the version of {what}: it has changed since it was read, or the version is of "
-            "something else. Nothing was written. Read it again, then redo the edit.",
-        )
+    for text in texts:
+        if expected == version(text):
+            return text
+    raise BankError(
+        "conflict",
+        f"expected_version is not the version of {what}: it has changed since it was read, or the version is of "
+        "something else. Nothing was written. Read it again, then redo the edit.",
+    )
 
 
 def _swallows_headings(document: Document) -> BankError:
@@ -235,5 +235,4 @@ def _without_comment(block: Block, kept_ids: set[str]) -> tuple[Item, str] | Non
     first, newline, rest = block.body.partition("\n")
     comment = items.find_comment(first)
     assert comment
-    first = first[: comment.start()].removesuffix(" ") + first[comment.end() :]
-    return items.parse(first + newline + rest, listed=block.type == "item"), comment[0]
+    return items.parse(items.without_comment(comment) + newline + rest, listed=block.type == "item"), comment[0]

@@ -7,8 +7,8 @@ from datetime import datetime, tzinfo
 from typing import NamedTuple
 
 from memory_bank.markdown.entry import Entry
-from memory_bank.search import words
 from memory_bank.search.index import Index
+from memory_bank.search.words import Query
 
 _OBSOLETE_FACTOR = 0.5
 
@@ -56,16 +56,15 @@ class Filters:
         return entry.stamp.at(self.zone) >= since
 
 
-def search(index: Index, query: str, filters: Filters, count: int) -> list[Hit]:
+def search(index: Index, query: Query, filters: Filters, count: int) -> list[Hit]:
     """The first `count` hits. The order depends on the files alone, never on how the index came to be."""
     newest_first = _newest_first(index, filters.zone)
-    expression = words.parse(query).expression
-    if expression:
-        scores = _best(index, expression, filters, count)
+    if query.expression:
+        scores = _best(index, query.expression, filters, count)
         found = sorted(scores, key=lambda entry: (-scores[entry], entry.bare, newest_first(entry)))[:count]
     else:
         # Symbols such as "✅" or "->" hold no word, so they are looked for as they are.
-        literal = query.strip()
+        literal = query.text
         listed = (each for each in _all(index) if (literal in each.content if literal else not each.bare))
         found = heapq.nsmallest(count, filter(filters.accepts, listed), key=newest_first)
     return [Hit(entry, index.documents[entry.file].entries[entry] + 1) for entry in found]

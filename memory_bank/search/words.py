@@ -31,6 +31,7 @@ _VARIATION = re.compile("[\ufe00-\ufe0f\u20e3]")
 
 @dataclass(frozen=True, slots=True)
 class Query:
+    text: str
     # For FTS5's MATCH. Every term is quoted, so nothing in a query is syntax. Empty if it has no word at all.
     expression: str
     # To find the matching part of a long entry.
@@ -69,7 +70,7 @@ def parse(query: str) -> Query:
     terms = telling if telling or runs else terms
     pairs = list(dict.fromkeys(pair for run in runs for pair in _pairs(run) or [run]))
     quoted = [f'"{term}"' for term in terms] + [f'"{pair}"' if len(pair) > 1 else f'"{pair}"*' for pair in pairs]
-    return Query(" OR ".join(quoted), (*terms, *pairs))
+    return Query(query.strip(), " OR ".join(quoted), (*terms, *pairs))
 
 
 def _normalise(text: str) -> str:

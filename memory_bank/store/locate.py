@@ -15,19 +15,8 @@ DEFAULT = "memory-bank"
 FOLDERS = (DEFAULT, "memory_bank", ".kilocode/rules/memory-bank")
 
 _STANDARD_FILES = {
-    f"{name}.md".lower()
-    for name in (
-        *(
-            "productContext",
-            "activeContext",
-            "progress",
-            "decisionLog",
-            "systemPatterns",
-            "projectbrief",
-            "techContext",
-        ),
-        *("brief", "product", "context", "architecture", "tech"),
-    )
+    *("productcontext.md", "activecontext.md", "progress.md", "decisionlog.md", "systempatterns.md"),
+    *("projectbrief.md", "techcontext.md", "brief.md", "product.md", "context.md", "architecture.md", "tech.md"),
 }
 _CODE = re.compile(r"\.(?:pyi?|pyc|[cm]?[jt]sx?|go|rs|java|kt|rb|php|cs|c|cc|cpp|h|swift|dart|exs?)$", re.IGNORECASE)
 _NOT_OURS = {"node_modules", "vendor", "site-packages", "venv", "target", "build", "dist", "__pycache__"}
@@ -137,8 +126,8 @@ def is_bank(folder: Path) -> bool:
 
 def other_banks(location: Location) -> list[Path]:
     """The banks elsewhere in the repository, nearest to its root first."""
-    root = git_folders.root_above(location.project)
-    if not root or not _can_be_project(root):
+    root = _repository_of(location.project)
+    if not root:
         return []
     found = (_bank_in(folder) for folder in islice(_folders_below(root), _MOST_FOLDERS_WALKED))
     return [folder for folder in found if folder and folder != location.folder and _markdown_in(folder)]
@@ -158,8 +147,7 @@ def _named(launch: Launch) -> Location | None:
         raise BankError(
             "no_workspace", f"{folder} cannot be the bank. Give --bank the absolute path of a folder of notes."
         )
-    root = git_folders.root_above(folder)
-    return Location(project or (root if root and _can_be_project(root) else folder.parent), folder)
+    return Location(project or _repository_of(folder) or folder.parent, folder)
 
 
 def _project(given: str, base: Path | None) -> Path:
@@ -195,10 +183,14 @@ def _can_be_project(folder: Path) -> bool:
     )
 
 
+def _repository_of(folder: Path) -> Path | None:
+    """A home folder that is a repository of dotfiles does not make one project of everything in it."""
+    root = git_folders.root_above(folder)
+    return root if root and _can_be_project(root) else None
+
+
 def _project_above(start: Path) -> Path | None:
-    root = git_folders.root_above(start)
-    # A home folder that is a repository of dotfiles does not make one project of everything in it.
-    root = root if root and _can_be_project(root) else None
+    root = _repository_of(start)
     for folder in filter(_can_be_project, (start, *start.parents)):
         bank = _bank_in(folder)
         if folder == root or (bank and (root or folder == start or _has_standard_file(bank))):

@@ -45,10 +45,11 @@ def search(
         since=_since(since, zone) if since else None,
         fields=tuple(fields.items()),
     )
+    parsed = words.parse(query)
     limit = min(limit, call.room // _SHORTEST_EXCERPT)
     with call.bank.index() as index:
         # One more than is asked for tells whether there is a next page.
-        hits = ranking.search(index, query, filters, offset + limit + 1)[offset:]
+        hits = ranking.search(index, parsed, filters, offset + limit + 1)[offset:]
     if not hits and not locate.is_bank(call.bank.folder):
         return {"results": [], "warnings": [f"There is no memory bank at {clip(str(call.bank.folder), 300)}."]}
     skipped = call.bank.skipped
@@ -56,12 +57,12 @@ def search(
         {"warnings": [f"Not all was searched ({len(skipped)} skipped): {clip(skipped[0], 160)}"]} if skipped else {}
     )
     room = call.room - (replies.size(extras) if extras else 0)
-    return _fit([replies.hit(hit, zone) for hit in hits[:limit]], len(hits), query, offset, room) | extras
+    return _fit([replies.hit(hit, zone) for hit in hits[:limit]], len(hits), parsed, offset, room) | extras
 
 
-def _fit(results: list[Reply], found: int, query: str, offset: int, room: int) -> Reply:
+def _fit(results: list[Reply], found: int, query: words.Query, offset: int, room: int) -> Reply:
     """Shorten the excerpts before dropping any hit."""
-    wanted = words.parse(query).words or (query.strip(),)
+    wanted = query.words or (query.text,)
     places: dict[int, list[tuple[int, str]]] = {}
 
     def excerpt(at: int, length: int) -> Reply:
@@ -69,7 +70,7 @@ def _fit(results: list[Reply], found: int, query: str, offset: int, room: int) -
         if len(text) <= length:
             return results[at]
         if at not in places:
-            places[at] = excerpts.places(text, wanted) if query.strip() else []
+            places[at] = excerpts.places(text, wanted) if query.text else []
         return results[at] | {"content": excerpts.around(text, places[at], length), "cut": True}
 
     def build(count: int, length: int) -> Reply:
