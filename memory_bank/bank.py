@@ -33,16 +33,6 @@ class Snapshot:
     warnings: list[str]
 
 
-@dataclass(frozen=True, slots=True)
-class Edit(Generic[T]):
-    """What a change returns: the new document, or None to write nothing, and the result for its caller."""
-
-    document: Document | None
-    result: T
-    # Why text goes, for the trash. Only a change that cannot remove anything may set it to None.
-    reason: str | None = "replaced"
-
-
 class Written(NamedTuple, Generic[T]):
     result: T
     trashed: Record | None = None
@@ -107,19 +97,6 @@ class Bank:
             raise names.missing(name, files.sweep(self.folder).stamps)
         return found
 
-    def write(self, file_name: str, change: Callable[[Document, bool], Edit[T]]) -> Written[T]:
-        """`change` is given one file's document, an empty one if the file is new, and whether the file exists."""
-
-        def plan(draft: Draft) -> T:
-            old = draft.open(file_name)
-            edit = change(old, draft.exists(old.name))
-            if edit.document:
-                draft.put(edit.document, edit.reason)
-            return edit.result
-
-        names.target(self.folder, file_name)  # A bad name is refused before the lock's folder is made.
-        return self._locked(plan, file_name)
-
     def change(self, plan: Callable[[Draft], T]) -> Written[T]:
         """Run `plan` on the files as they are under the lock, and return once its draft is on disk.
 
@@ -132,16 +109,6 @@ class Bank:
                 result = plan(draft)
                 if not draft.steps():
                     return Written(result)
-        return self._locked(plan, "the bank")
-
-    def preview(self, plan: Callable[[Draft], T]) -> T:
-        """Run `plan` and save nothing."""
-        for _ in range(_ATTEMPTS):
-            with suppress(Overtaken):
-                return plan(self._draft())
-        raise BankError("busy", "Another program keeps changing the bank. Try again.", retryable=True)
-
-    def _locked(self, plan: Callable[[Draft], T], what: str) -> Written[T]:
         for attempt in range(_ATTEMPTS):
             time.sleep(EDITOR_PAUSE * attempt / 2)
             try:
@@ -150,10 +117,15 @@ class Bank:
             except (Overtaken, FileNotFoundError):
                 continue  # An editor saved, or a checkout or a clean removed a folder under us.
             except OSError as error:
-                raise write_failure(error, what) from error
-        raise BankError(
-            "busy", f"Another program keeps changing {what}. Nothing was written. Try again.", retryable=True
-        )
+                raise write_failure(error, "the bank") from error
+        raise _busy()
+
+    def preview(self, plan: Callable[[Draft], T]) -> T:
+        """Run `plan` and save nothing."""
+        for _ in range(_ATTEMPTS):
+            with suppress(Overtaken):
+                return plan(self._draft())
+        raise _busy()
 
     def _attempt(self, plan: Callable[[Draft], T], held: lock.Held) -> Written[T]:
         draft = self._draft()
@@ -214,3 +186,7 @@ class Bank:
         parsed = previous if previous and previous.source == source else document.parse(name, source, previous)
         self._known[name] = _Known(parsed, contents.stamp) if contents.settled else _Known(parsed, None, contents.data)
         return self._known[name]
+
+
+def _busy() -> BankError:
+    return BankError("busy", "Another program keeps changing the bank. Nothing was written. Try again.", retryable=True)

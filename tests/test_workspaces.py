@@ -94,4 +94,5 @@ def test_status_with_detail_lists_what_there_is(project, other):
     assert (status["agents"], status["tags"], status["kinds"]) == ({"build-bot": 1}, {"api": 1, "ui": 1}, {"task": 1})
     assert [each["name"] for each in status["workspaces"]] == ["global", "api"]
     assert status["details"][0]["age_days"] == 0
-    assert "graph" in status["features"] and status["limits"]["reply"] == 8000
+    assert {"graph", "code_graph", "capture", "patterns"} <= set(status["features"])
+    assert status["limits"]["reply"] == 8000

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib import resources
 from pathlib import Path
 
 from memory_bank import limits
@@ -34,9 +35,7 @@ _READ_EVERYTHING = re.compile(
 
 def text(client: Client, project: Path | None = None) -> str:
     """`project` is for text that no file will hold."""
-    package = Path(__file__).parent.parent
-    # The wheel carries the templates inside the package; a checkout has them beside it.
-    folder = (package if (package / "templates").is_dir() else package.parent) / "templates/rules"
+    folder = resources.files("memory_bank") / "templates" / "rules"
     names = ["memory-bank.md", *(["workspace.md"] if client.names_workspace else [])]
     rules = "".join((folder / name).read_text(encoding="utf-8") for name in names)
     return rules + (f"  That path is {project}\n" if project else "")

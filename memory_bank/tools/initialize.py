@@ -1,12 +1,11 @@
 """initialize_memory_bank: create the files of a template."""
 
 from functools import partial
-from pathlib import Path
+from importlib import resources
 
 from memory_bank import limits
-from memory_bank.bank import Edit
+from memory_bank.draft import Draft
 from memory_bank.markdown import blocks, items
-from memory_bank.markdown.document import Document
 from memory_bank.store import files, names
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
@@ -31,25 +30,16 @@ def initialize(call: Call, project_brief_content: str = "", template: str | None
     brief = items.clean(project_brief_content)
     limits.check("project_brief_content", len(brief.encode()), limits.ENTRY, "Shorten it, and put the rest in a file.")
     check_storable(brief)
-    folder = call.bank.folder
-    there = files.sweep(folder).stamps.keys()
-    messages = []
+    there = files.sweep(call.bank.folder).stamps.keys()
     created: list[str] = []
     if template or _is_roo_layout({name.lower() for name in there}):
         template = template or "roo"
-        for name in TEMPLATES[template]:
-            on_disk = names.resolve(folder, name)
-            if (
-                not (folder / on_disk).exists()
-                and call.bank.write(name, partial(_create, _text(template, name, brief))).result
-            ):
-                created.append(name)
-            messages.append(f"Created {name}." if name in created else f"{on_disk} already exists; left as it is.")
+        created, messages = call.bank.change(partial(_create, template, brief)).result
     else:
-        messages.append(
+        messages = [
             "This bank has a layout of its own, which works as it is, so nothing was added. "
             'To add the standard files anyway, pass template "roo" or "cline".'
-        )
+        ]
     if brief and template and TEMPLATES[template][0] in created:
         messages.append(f"Put the project brief in {TEMPLATES[template][0]}.")
     elif brief:
@@ -65,14 +55,23 @@ def _is_roo_layout(there: set[str]) -> bool:
     return there <= roo or ("decisionlog.md" in there and not there & {"techcontext.md", "context.md", "brief.md"})
 
 
-def _create(text: str, document: Document, exists: bool) -> Edit[bool]:
-    return Edit(None, False) if exists else Edit(document.splice(0, 0, text), True)
+def _create(template: str, brief: str, draft: Draft) -> tuple[list[str], list[str]]:
+    """The names of the new files, and a message for each file of the template."""
+    created, messages = [], []
+    for name in TEMPLATES[template]:
+        on_disk = names.resolve(draft.folder, name)
+        # Asked of the disk first, since a file that cannot be opened must not stop the others.
+        if (draft.folder / on_disk).exists() or draft.exists(draft.open(name).name):
+            messages.append(f"{on_disk} already exists; left as it is.")
+        else:
+            draft.put(draft.open(name).splice(0, 0, _text(template, name, brief)))
+            created.append(name)
+            messages.append(f"Created {name}.")
+    return created, messages
 
 
 def _text(template: str, name: str, brief: str) -> str:
-    package = Path(__file__).parent.parent
-    # The wheel carries the templates inside the package; a checkout has them beside it.
-    folder = package / "templates" if (package / "templates").is_dir() else package.parent / "templates"
+    folder = resources.files("memory_bank") / "templates"
     if brief and (closer := blocks.scan(brief)[-1].closer):
         brief += f"\n{closer}"
     return (folder / template / name).read_text(encoding="utf-8").replace(_BRIEF, f"{brief}\n\n" if brief else "")

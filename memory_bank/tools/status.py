@@ -33,6 +33,9 @@ _FEATURES = (
     "git",
     "upkeep",
     "collections",
+    "code_graph",
+    "capture",
+    "patterns",
 )
 
 
@@ -95,11 +98,7 @@ def _totals(snapshot: Snapshot, call: Call) -> Reply:
         count = replies.most_that_fits(
             partial(_first, listed), len(listed), call.room // (5 if name == "collections" else 10), 0
         )
-        totals[name] = (
-            listed[:count]
-            if name in ("workspaces", "collections", "code_graph", "capture", "patterns")
-            else dict(listed[:count])
-        )
+        totals[name] = listed[:count] if name in ("workspaces", "collections") else dict(listed[:count])
         totals |= {f"{name}_not_shown": len(listed) - count} if count < len(listed) else {}
     totals |= {"semantic": _semantic(call), "capture": candidates.state(call)}
     known = {"agent": call.caller.agent, "branch": clip(git_folders.branch(call.bank.folder))}

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from memory_bank import limits
-from memory_bank.bank import Bank, Edit
+from memory_bank.bank import Bank
+from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import edit, front_matter, lines, replace
 from memory_bank.markdown.document import Document, version
@@ -28,7 +29,9 @@ def write(
     wanted = heading(section_header)
     expected = expected_version and expected_version.strip()
 
-    def change(document: Document, exists: bool) -> Edit[tuple[Document, Replaced]]:
+    def plan(draft: Draft) -> tuple[Document, Replaced]:
+        document = draft.open(file_name)
+        exists = draft.exists(document.name)
         if not exists and (old_text or expected):
             raise BankError(
                 "not_found",
@@ -43,9 +46,10 @@ def write(
         reason = (
             "replaced a passage" if old_text else f'replaced "{clip(wanted.title)}"' if wanted else "replaced the file"
         )
-        return Edit(done.document, (document, done), reason)
+        draft.put(done.document, reason)
+        return document, done
 
-    (old, done), trashed = call.bank.write(file_name, change)
+    (old, done), trashed = call.bank.change(plan)
     lost = len(trashed.change.lost_lines) if trashed else 0
     message = [f"Wrote {old.name}.", *done.remarks]
     reply: Reply = {"status": "success", "version": done.version, "lines_removed": lost}
