@@ -8,6 +8,7 @@ FILE = 16 * KB * KB
 FRONT_MATTER = 16 * KB
 QUERY = 8 * KB
 NAME = 1 * KB
+PATH = 4 * KB
 HTTP_BODY = 4 * KB * KB
 
 # Of one document in a collection: on disk, unpacked, and the text in it.

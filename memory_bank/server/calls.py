@@ -63,9 +63,7 @@ class Calls:
     ) -> Reply:
         if name not in self.flags.tools:
             return replies.error(table.no_such_tool(name, self.flags.tools))
-        # These can take long, and must not hold up the writes.
-        is_long = name in ("sync_memory", "query_code_graph") or str(given.get("action")).lower() == "scan"
-        is_write = not is_long and table.writes(name, given)
+        is_write = table.writes(name, given, unless_slow=True)
         # The writes that a remote read would wait for are mostly other people's.
         async with self._queue.turn(is_write=is_write) if is_write or not who.workspaces.is_remote else nullcontext():
             how = room or self.flags.max_reply, who.caller, progress, _PATIENCE_SECONDS

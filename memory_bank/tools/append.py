@@ -10,15 +10,12 @@ from memory_bank.memory import sessions
 from memory_bank.store import files, names
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
-from memory_bank.tools.tool import FILE_NAME, REQUEST_ID, SESSION, Call, Tool, check_storable, heading
+from memory_bank.tools.tool import FILE_NAME, REQUEST_ID, SESSION, SPLIT_IT, Call, Tool, check_storable, heading
 
 
 def append(
     call: Call, file_name: str, entry: str, section_header: str | None = None, request_id: str = "", session: str = ""
 ) -> Reply:
-    limits.check(
-        "entry", len(entry.encode()), limits.ENTRY, "Split it, or save it as a file with write_memory_bank_file."
-    )
     wanted = heading(section_header)
     check_storable(entry, section_header)
     name = names.target(call.bank.folder, file_name).relative_to(call.bank.folder).as_posix()
@@ -50,7 +47,13 @@ TOOL = Tool(
     "Add a stamped entry to a file of your choice, without reading it first. Creates a missing heading, file or bank.",
     (
         FILE_NAME,
-        Argument("entry", "The Markdown to record, with no date or bullet.", required=True),
+        Argument(
+            "entry",
+            "The Markdown to record, with no date or bullet.",
+            required=True,
+            limit=limits.ENTRY,
+            advice=SPLIT_IT,
+        ),
         Argument(
             "section_header", 'The heading to add it under, such as "## Decisions". Default: the end of the file.'
         ),

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from memory_bank import limits
 from memory_bank.errors import BankError, clip, nearest, quoted
 from memory_bank.markdown.encoding import scrub
 
@@ -24,6 +25,9 @@ class Argument:
     verbatim: bool = False
     # For text that a model may well send as a list: what to join the items with.
     separator: str = ""
+    # In bytes, of text or of a list with commas between its items, and what to do about more.
+    limit: int = limits.NAME
+    advice: str = "Shorten it."
 
     def schema(self) -> dict[str, Any]:
         schema: dict[str, Any] = {"type": self.type, "description": self.description}
@@ -49,6 +53,8 @@ def check(tool: str, arguments: Sequence[Argument], given: Mapping[str, object])
         is_kept = argument.verbatim and isinstance(value, str) and (bool(value) or argument.required)
         if is_kept or not _is_blank(value):
             value = _CONVERTERS[argument.type](argument, value)
+            if isinstance(text := ",".join(value) if isinstance(value, list) else value, str):
+                limits.check(argument.name, len(text.encode()), argument.limit, argument.advice)
             if value or is_kept:
                 values[argument.name] = value
         if argument.required and argument.name not in values:

@@ -22,16 +22,14 @@ _MOST_AT_ONCE = 20
 def candidates(call: Call, offset: int, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> Reply:
     about = _settle(call, list(dict.fromkeys(accept)), list(dict.fromkeys(reject))) if accept or reject else {}
     waiting = list(reversed(stored.load(call.bank.folder).waiting.values()))
-    replies.check_offset(offset, len(waiting))
     if not (waiting or about or settings.is_on(call.bank.location)):
         about = {"message": "Capture is off for this project. The user can run `memory-bank capture start`."}
     listed = [_fitted(each, call.room // 3) for each in waiting[offset : offset + call.room // 100]]
 
     def build(count: int) -> Reply:
-        more = {"next_offset": offset + count} if offset + count < len(waiting) else {}
-        return {"status": "success", "findings": listed[:count], "waiting": len(waiting)} | about | more
+        return {"status": "success", "findings": listed[:count], "waiting": len(waiting)} | about
 
-    return build(replies.most_that_fits(build, len(listed), call.room, 0 if accept or reject else 1))
+    return replies.page(build, len(listed), offset, len(waiting), call.room, 0 if accept or reject else 1)
 
 
 def state(call: Call) -> Reply:

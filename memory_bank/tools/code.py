@@ -14,7 +14,7 @@ from memory_bank.memory.catalog import Catalog, fold
 from memory_bank.tools import fields, replies
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
-from memory_bank.tools.tool import Call, Tool
+from memory_bank.tools.tool import Call, Tool, check_storable
 
 if TYPE_CHECKING:
     from memory_bank.code.graph import CodeGraph, Edge, Node
@@ -44,7 +44,6 @@ def query(
         raise BankError("invalid_argument", "Give symbol, such as Queue.claim, or file for a file's symbols.")
     if depth > DEEPEST or max_nodes > MOST_NODES:
         raise BankError("invalid_argument", f"depth is at most {DEEPEST}, and max_nodes at most {MOST_NODES}.")
-    limits.check("symbol", len((symbol + file).encode()), limits.NAME, "Give its name alone.")
     snapshot = call.code()
     graph = CodeGraph(snapshot)
     about: Reply = {}
@@ -100,7 +99,8 @@ def _save(call: Call, graph: CodeGraph, start: Node, found: CodeMap, name: str) 
     from memory_bank.code import anchors
 
     content, marks = anchors.as_trace(graph, found)
-    fields.check_text(content, name, str(start), (), ())
+    limits.check("The trace", len(content.encode()), limits.ENTRY, "Lower depth or max_nodes.")
+    check_storable(content, name, str(start))
     author = call.author()
 
     def plan(draft: Draft) -> str:
@@ -137,7 +137,7 @@ def _notes(call: Call, start: Node, found: CodeMap) -> list[Reply]:
 
 
 def _fit(call: Call, graph: CodeGraph, found: CodeMap, notes: list[Reply], about: Reply) -> Reply:
-    shown = replies.most_that_fits(lambda count: {"": notes[:count]}, len(notes), call.room // 3, 0)
+    shown = replies.how_many_fit(notes, call.room // 3)
     about |= {"notes_not_shown": len(notes) - shown} if shown < len(notes) else {}
     about |= {"goes_deeper": True} if found.goes_deeper else {}
     nodes = list(found.nodes)
@@ -156,7 +156,7 @@ def _fit(call: Call, graph: CodeGraph, found: CodeMap, notes: list[Reply], about
             reply |= {"cut": True, "message": f"Cut at {len(nodes)} nodes. Raise max_nodes, or give a direction."}
         return reply | about
 
-    return build(replies.most_that_fits(build, len(nodes), call.room))
+    return replies.fitted(build, len(nodes), call.room)
 
 
 def _node(graph: CodeGraph, node: Node, distance: int) -> Reply:
@@ -183,5 +183,6 @@ TOOL = Tool(
     ),
     query,
     destructive=True,
+    is_slow=lambda given: True,
     only_reads=lambda given: "save_as" not in given,
 )

@@ -11,8 +11,6 @@ from memory_bank.tools.tool import Call, Tool
 def context(call: Call, task: str = "", files: tuple[str, ...] = (), max_chars: int = 0) -> Reply:
     from memory_bank.context import brief  # Its patterns take time to compile, which the handshake need not wait for.
 
-    limits.check("task", len(task.encode()), limits.QUERY, "Give its main points.")
-    limits.check("files", len("".join(files).encode()), limits.QUERY, "Give the main ones.")
     if 0 < max_chars < limits.SMALLEST_BRIEF_CHARACTERS:
         raise BankError("invalid_argument", f"max_chars must be at least {limits.SMALLEST_BRIEF_CHARACTERS}.")
     room = min(max_chars or limits.REPLY_CHARACTERS, call.max_reply or limits.FILE)
@@ -26,8 +24,10 @@ TOOL = Tool(
     "Call this first in every task, instead of reading the bank's files. A brief of what is true now: the project, "
     "last handoff, focus, open tasks, conventions, decisions, and old notes that bear on your task.",
     (
-        Argument("task", "What you are about to do, in a sentence."),
-        Argument("files", "Paths that you will work on.", "array"),
+        Argument(
+            "task", "What you are about to do, in a sentence.", limit=limits.QUERY, advice="Give its main points."
+        ),
+        Argument("files", "Paths that you will work on.", "array", limit=limits.QUERY, advice="Give the main ones."),
         Argument("max_chars", "The brief's greatest size. Default 8000.", "integer"),
     ),
     context,

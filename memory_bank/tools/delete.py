@@ -1,6 +1,5 @@
 """delete_memory: an entry or a file, into the trash."""
 
-from memory_bank import limits
 from memory_bank.draft import Draft
 from memory_bank.errors import clip
 from memory_bank.markdown.entry import SUPERSEDES
@@ -13,8 +12,6 @@ from memory_bank.tools.tool import Call, Tool, locate_entry
 
 
 def delete(call: Call, id: str) -> Reply:
-    limits.check("id", len(id.encode()), limits.NAME, "Give an entry's id or a file's path.")
-
     def plan(draft: Draft) -> list[str]:
         catalog = Catalog(draft.documents())
         entry = locate_entry(call, id, lambda: catalog.find(id.strip(), by_name=False))

@@ -4,28 +4,21 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 
 from memory_bank import limits
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory.catalog import Catalog
 from memory_bank.tools.arguments import Argument
-from memory_bank.tools.tool import Call, check_storable
+from memory_bank.tools.tool import SPLIT_IT, Call
 
 TAGS = Argument("tags", "Words to filter by.", "array")
 CONFIDENCE = Argument("confidence", "high, medium or low.")
+LINKS = partial(Argument, type="array", limit=limits.QUERY, advice="Give some of them in another call.")
+CONTENT = partial(Argument, "content", limit=limits.ENTRY, advice=SPLIT_IT)
 
 _MOST_IDS = 100
-
-
-def check_text(
-    content: str, title: str, key: str, tags: Sequence[str], links: Sequence[str], already_stored: str = ""
-) -> None:
-    limits.check("content", len(content.encode()), limits.ENTRY, "Split it, or use write_memory_bank_file.")
-    for name, text in (("title", title), ("key", key), ("tags", ",".join(tags))):
-        limits.check(name, len(text.encode()), limits.NAME, "Shorten it.")
-    limits.check("links", len("".join(links).encode()), limits.QUERY, "Add some of them in another call.")
-    check_storable(content, title, key, *tags, *links, already_stored=already_stored)
 
 
 def one_line(text: str) -> str:

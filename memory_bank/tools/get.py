@@ -3,7 +3,6 @@
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from memory_bank import limits
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import outline
 from memory_bank.markdown.document import Document
@@ -40,7 +39,6 @@ def get(
     collection: str = "",
     offset: int = 0,
 ) -> Reply:
-    limits.check("id", len(id.encode()), limits.NAME, "Give an entry's id, title, key or path.")
     if depth > graphs.DEEPEST:
         raise BankError("invalid_argument", f"depth is from 1 to {graphs.DEEPEST}.")
     if collection and collection.strip().lower() != NONE:
@@ -124,7 +122,7 @@ def _paged(call: Call, about: Reply, extras: Reply, related: list[tuple[str, Rep
     if offset < len(text) and (end := replies.page_end(text, offset, build, call.room)) < len(text):
         return build(end)
     least = len(text) if offset < len(text) else min(offset + 1, total)
-    return build(replies.most_that_fits(build, min(total, least + call.room), call.room, least))
+    return replies.fitted(build, min(total, least + call.room), call.room, least)
 
 
 def _lists(related: list[tuple[str, Reply]]) -> Reply:
@@ -154,7 +152,7 @@ def _observation(entry: Entry, room: int) -> Reply:
 def _other_fields(entry: Entry, room: int) -> Reply:
     """These are on every page, so they must leave most of it for the text."""
     tags = list(entry.tags)
-    count = replies.most_that_fits(lambda count: {"tags": tags[:count]}, len(tags), room // 8, 0)
+    count = replies.how_many_fit(tags, room // 8)
     fields: Reply = {"tags": tags[:count], "tags_not_shown": len(tags) - count, "pinned": entry.pinned}
     texts = {"title": entry.title} | {name: entry.field(name) for name in _SHOWN_FIELDS}
     fields |= {name: clip(text, room // 20) for name, text in texts.items()}

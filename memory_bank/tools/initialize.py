@@ -28,7 +28,6 @@ _BRIEF = "{{brief}}\n\n"
 
 def initialize(call: Call, project_brief_content: str = "", template: str | None = None) -> Reply:
     brief = items.clean(project_brief_content)
-    limits.check("project_brief_content", len(brief.encode()), limits.ENTRY, "Shorten it, and put the rest in a file.")
     check_storable(brief)
     there = files.sweep(call.bank.folder).stamps.keys()
     created: list[str] = []
@@ -81,7 +80,12 @@ TOOL = Tool(
     "initialize_memory_bank",
     "Create the memory bank's standard files. Never overwrites, and leaves a bank of another layout alone.",
     (
-        Argument("project_brief_content", "What the project is, for the first file."),
+        Argument(
+            "project_brief_content",
+            "What the project is, for the first file.",
+            limit=limits.ENTRY,
+            advice="Shorten it, and put the rest in a file.",
+        ),
         Argument("template", "roo (default) or cline.", choices=tuple(TEMPLATES)),
     ),
     initialize,

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from memory_bank import limits
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.document import Document
@@ -60,7 +61,6 @@ def _check(call: Call, offset: int, apply: bool = False, older_than_days: int = 
         {} if offset else {"compaction": _compact(call, now - timedelta(days=min(older_than_days, _MOST_DAYS)), apply)}
     )
     found = checks.run(Subject(call.bank.location, call.bank.refresh(), now, call.code))
-    replies.check_offset(offset, len(found))
     damage = sum(each.is_damage for each in found)
     listed = [
         {
@@ -75,14 +75,14 @@ def _check(call: Call, offset: int, apply: bool = False, older_than_days: int = 
     ]
 
     def build(count: int) -> Reply:
-        more = {"next_offset": offset + count} if offset + count < len(found) else {}
-        return (
-            {"status": "success", "findings": listed[:count], "damage": damage, "advice": len(found) - damage}
-            | about
-            | more
-        )
+        return {
+            "status": "success",
+            "findings": listed[:count],
+            "damage": damage,
+            "advice": len(found) - damage,
+        } | about
 
-    return build(replies.most_that_fits(build, len(listed), call.room))
+    return replies.page(build, len(listed), offset, len(found), call.room)
 
 
 def _compact(call: Call, before: datetime, apply: bool) -> Reply:
@@ -119,7 +119,7 @@ def _examples(folded: list[Entry], archived: list[Entry], room: int) -> Reply:
         shown = {"files": files[:count], "entries": entries[: max(count - len(files), 0)]}
         return {name: listed for name, listed in shown.items() if listed}
 
-    return build(replies.most_that_fits(build, len(files) + len(entries), room, 0))
+    return replies.fitted(build, len(files) + len(entries), room, 0)
 
 
 TOOL = Tool(
@@ -132,16 +132,17 @@ TOOL = Tool(
         Argument("apply", "check: fold duplicates, archive old finished entries. patterns: save them.", "boolean"),
         Argument("older_than_days", f"How old a finished entry must be to move. Default {OLD_DAYS}.", "integer"),
         Argument("min_confidence", "For patterns: 0 to 1. Default 0.3.", "number"),
-        Argument("accept", "Candidates' ids to save.", "array"),
-        Argument("reject", "Candidates' ids to drop for good.", "array"),
+        Argument("accept", "Candidates' ids to save.", "array", limit=limits.QUERY),
+        Argument("reject", "Candidates' ids to drop for good.", "array", limit=limits.QUERY),
         Argument("collection", "A collection's name. Default: all but restricted ones."),
-        Argument("path", "Its folder, inside the repository."),
+        Argument("path", "Its folder, inside the repository.", limit=limits.PATH),
         Argument("restricted", "Search it only when it is named. Only the user can undo this.", "boolean"),
         Argument("extensions", "Only these, such as md and pdf.", "array"),
         OFFSET,
     ),
     maintain,
     destructive=True,
+    is_slow=lambda given: given["action"] == "scan",
     only_reads=lambda given: (
         given.keys() <= {"action", "older_than_days", "min_confidence", "collection", "offset", "workspace"}
     ),

@@ -42,7 +42,6 @@ def patterns(call: Call, offset: int, apply: bool = False, min_confidence: float
     except Unavailable as reason:
         cosines, mode, warnings = {}, "keyword", [str(reason)] if reason.is_fault else []
     found = [each for each in finding.find(catalog, entries, cosines) if each.confidence >= min_confidence]
-    replies.check_offset(offset, len(found))
     listed = [_described(each) for each in found]
     if apply and found:
         author = call.author()
@@ -54,11 +53,8 @@ def patterns(call: Call, offset: int, apply: bool = False, min_confidence: float
     if apply and any("change" not in each for each in listed):
         about["message"] = f"One call saves {_MOST_SAVED}. Apply again for the rest."
 
-    def build(count: int) -> Reply:
-        more = {"next_offset": offset + count} if offset + count < len(listed) else {}
-        return about | {"findings": listed[offset : offset + count]} | more
-
-    return build(replies.most_that_fits(build, len(listed) - offset, call.room))
+    rest = listed[offset:]
+    return replies.page(lambda count: about | {"findings": rest[:count]}, len(rest), offset, len(listed), call.room)
 
 
 def _described(pattern: Pattern) -> Reply:

@@ -67,7 +67,6 @@ def _page(call: Call, what: tuple[str, str], text: str, offset: int, extras: Rep
 
 def _outline(call: Call, document: Document, within: Section, offset: int) -> Reply:
     sections = [each for each in document.sections[1:] if within.start <= each.start < within.end]
-    replies.check_offset(offset, len(sections))
     rows = [
         {
             "heading": f"{'#' * each.level} {clip(each.title, 200)}",
@@ -79,10 +78,9 @@ def _outline(call: Call, document: Document, within: Section, offset: int) -> Re
     ]
 
     def build(count: int) -> Reply:
-        more = {"next_offset": offset + count} if offset + count < len(sections) else {}
-        return {"outline": rows[:count], "total_chars": len(document.text)} | more
+        return {"outline": rows[:count], "total_chars": len(document.text)}
 
-    return build(replies.most_that_fits(build, len(rows), call.room))
+    return replies.page(build, len(rows), offset, len(sections), call.room)
 
 
 TOOL = Tool(

@@ -1,7 +1,7 @@
 """Replies, and making them fit."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from typing import Any
 
@@ -43,6 +43,24 @@ def most_that_fits(build: Callable[[int], Reply], most: int, room: int, least: i
     return low
 
 
+def page(build: Callable[[int], Reply], most: int, offset: int, total: int, room: int, least: int = 1) -> Reply:
+    """The reply with as many as fit of the next `most` items, and `next_offset` if any of the `total` are left."""
+    check_offset(offset, total)
+
+    def paged(count: int) -> Reply:
+        return build(count) | ({"next_offset": offset + count} if offset + count < total else {})
+
+    return fitted(paged, most, room, least)
+
+
+def fitted(build: Callable[[int], Reply], most: int, room: int, least: int = 1) -> Reply:
+    return build(most_that_fits(build, most, room, least))
+
+
+def how_many_fit(items: Sequence[object], room: int, least: int = 0) -> int:
+    return most_that_fits(lambda count: {"": items[:count]}, len(items), room, least)
+
+
 def page_end(text: str, start: int, build: Callable[[int], Reply], room: int) -> int:
     """Where a page of `text` ends, at a line's end if one is near. `build` makes the reply for an end."""
     end = most_that_fits(build, min(len(text), start + room), room, start + 1)
@@ -57,8 +75,7 @@ def check_offset(offset: int, length: int) -> None:
 
 def shorten_message(reply: Reply, room: int) -> Reply:
     message = reply["message"]
-    length = most_that_fits(lambda length: reply | {"message": clip(message, length)}, len(message), room, 80)
-    return reply | {"message": clip(message, length)}
+    return fitted(lambda length: reply | {"message": clip(message, length)}, len(message), room, 80)
 
 
 def error(failure: BankError) -> Reply:

@@ -1,9 +1,11 @@
 """save_memory: a typed entry, in the place where its kind lives."""
 
+import json
 import logging
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 
+from memory_bank import limits
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
@@ -17,7 +19,7 @@ from memory_bank.memory.save import Memory, Saved
 from memory_bank.tools import fields, replies
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
-from memory_bank.tools.tool import REQUEST_ID, SESSION, Call, Tool, locate_entry
+from memory_bank.tools.tool import REQUEST_ID, SESSION, Call, Tool, check_storable, locate_entry
 
 
 def save(
@@ -34,7 +36,7 @@ def save(
     request_id: str = "",
     session: str = "",
 ) -> Reply:
-    fields.check_text(content, title, key, tags, links)
+    check_storable(content, title, key, *tags, *links)
     if kind == "observation" and not key:
         raise BankError("invalid_argument", "An observation needs key: the id or name of its entity.")
     memory = Memory(
@@ -45,7 +47,9 @@ def save(
         status and statuses.for_kind(kind, status),
         fields.written(tags, confidence),
     )
-    request = ("save", request_id, repr((memory, list(links), supersedes, session))) if request_id else ()
+    request = (
+        ("save", request_id, json.dumps([*astuple(memory), list(links), supersedes, session])) if request_id else ()
+    )
     author = call.author(session, request)
     anchor, warnings = fields.anchor(call, memory.key) if kind == "annotation" else ({}, [])
     memory = replace(memory, fields=memory.fields | anchor)
@@ -88,7 +92,7 @@ def save(
     def build(count: int) -> Reply:
         return reply | {"similar": near[:count], "message": " ".join([*saved.remarks, advice])}
 
-    return build(replies.most_that_fits(build, len(near), call.room)) if near else reply
+    return replies.fitted(build, len(near), call.room) if near else reply
 
 
 def _left_behind(catalog: Catalog, saved: Entry, aims: list[Aim]) -> Iterator[str]:
@@ -108,7 +112,7 @@ TOOL = Tool(
     "kind. A repeat is not stored twice, and the reply names similar entries.",
     (
         Argument("kind", f"{', '.join(KINDS)}.", required=True, choices=KINDS),
-        Argument("content", "The Markdown to record, with no date or bullet.", required=True),
+        fields.CONTENT("The Markdown to record, with no date or bullet.", required=True),
         Argument("title", "A short name: an entity's or a spec's."),
         Argument(
             "key",
@@ -118,10 +122,10 @@ TOOL = Tool(
         fields.TAGS,
         Argument("status", "Tasks and plans: todo (default), doing, blocked, done, dropped. Others: active, resolved."),
         fields.CONFIDENCE,
-        Argument(
-            "links", "Each as relation:target, such as part_of:PLAN_ID. A target is an id, title or file.", "array"
+        fields.LINKS(
+            "links", "Each as relation:target (an id, title or file). Any relation: part_of:PLAN_ID, solves:ERROR_ID."
         ),
-        Argument("supersedes", "The id of the entry that this one replaces.", separator=","),
+        Argument("supersedes", "The id of the entry that this one replaces.", separator=",", limit=limits.QUERY),
         REQUEST_ID,
         SESSION,
     ),

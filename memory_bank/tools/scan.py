@@ -91,8 +91,7 @@ def _findings(collection: Collection) -> list[Reply]:
 
 
 def _fit(call: Call, about: list[Reply], findings: list[Reply], offset: int) -> Reply:
-    replies.check_offset(offset, len(findings))
-    shown = replies.most_that_fits(lambda count: {"": about[:count]}, len(about), call.room // 2)
+    shown = replies.how_many_fit(about, call.room // 2, 1)
     reply: Reply = {"status": "success", "collections": about[:shown]}
     reply |= {"collections_not_shown": len(about) - shown} if shown < len(about) else {}
     if not about:
@@ -100,8 +99,5 @@ def _fit(call: Call, about: list[Reply], findings: list[Reply], offset: int) -> 
     elif any(each["waiting"] for each in about):
         reply["message"] = "The rest is being read in the background. Scan again to see how far it is."
 
-    def build(count: int) -> Reply:
-        more = {"next_offset": offset + count} if offset + count < len(findings) else {}
-        return reply | {"findings": findings[offset : offset + count]} | more
-
-    return build(replies.most_that_fits(build, min(len(findings) - offset, call.room), call.room))
+    rest = findings[offset : offset + call.room]
+    return replies.page(lambda count: reply | {"findings": rest[:count]}, len(rest), offset, len(findings), call.room)

@@ -33,7 +33,6 @@ def search(
     offset: int = 0,
     **given: Any,
 ) -> Reply:
-    limits.check("query", len(query.encode()), limits.QUERY, "Search for its main words.")
     parsed, collection = words.parse(query), collection.strip()
     limit = min(limit, call.room // _SHORTEST_EXCERPT)
     is_all = call.workspace == registry.ALL
@@ -170,7 +169,12 @@ TOOL = Tool(
     "Search all entries, hand-written ones too, and documents, best match first; with no query, newest first. "
     "get_memory gives the whole of a hit that is marked cut. workspace all covers every bank.",
     (
-        Argument("query", "Plain words, in any language. A phrase in quotes must be there."),
+        Argument(
+            "query",
+            "Plain words, in any language. A phrase in quotes must be there.",
+            limit=limits.QUERY,
+            advice="Search for its main words.",
+        ),
         Argument(
             "mode",
             "Default hybrid: by words and meaning. keyword; semantic; exact: literal text; title: forgives typos.",

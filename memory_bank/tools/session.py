@@ -22,7 +22,6 @@ _LONGEST_LINE = 200
 
 
 def manage(call: Call, action: str, id: str = "", summary: str = "", next_steps: str = "", outcome: str = "") -> Reply:
-    limits.check("id", len(id.encode()), limits.NAME, "Give the id from action start.")
     outcome = outcome and statuses.outcome(outcome)
     # Text that would be dropped without a word is worse than a refusal.
     if (action != "end" and (summary or next_steps)) or (outcome and action not in ("end", "mark")):
@@ -103,7 +102,7 @@ def _get(call: Call, wanted: str) -> Reply:
         whole = "get_memory with this id has the whole handoff." if is_cut else ""
         return about | {"entries": listed[:count]} | _present(message=f"{rest} {whole}".strip())
 
-    return build(replies.most_that_fits(build, len(listed), call.room, 0))
+    return replies.fitted(build, len(listed), call.room, 0)
 
 
 def _mark(call: Call, wanted: str, outcome: str) -> Reply:
@@ -162,8 +161,8 @@ TOOL = Tool(
     (
         Argument("action", "start, end, get or mark.", required=True, choices=("start", "end", "get", "mark")),
         Argument("id", "Default: your open session, or for get and mark the latest handoff. start resumes it."),
-        Argument("summary", "For end: what was done, and what failed."),
-        Argument("next_steps", "For end: what to do next, a line each.", separator="\n"),
+        Argument("summary", "For end: what was done, and what failed.", limit=limits.ENTRY),
+        Argument("next_steps", "For end: what to do next, a line each.", separator="\n", limit=limits.ENTRY),
         Argument("outcome", "succeeded, partial or failed."),
     ),
     manage,

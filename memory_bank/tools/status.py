@@ -3,7 +3,6 @@
 import time
 from collections import Counter
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 from memory_bank import __version__, limits
@@ -54,16 +53,13 @@ def status(call: Call, detail: bool = False, offset: int = 0) -> Reply:
     found += [warning for document in snapshot.documents.values() for warning in document.warnings()]
     about = {"path": str(bank.folder)} | _warnings(list(filter(None, found)), call.room)
     about |= _totals(snapshot, call) if detail else {}
-    replies.check_offset(offset, len(snapshot.names))
     rest = snapshot.names[offset : offset + call.room]
     details = [_file(snapshot, name) for name in rest] if detail else []
 
     def build(count: int) -> Reply:
-        page: Reply = {"exists": True, "files": rest[:count]} | about
-        page |= {"details": details[:count]} if detail else {}
-        return page | ({"next_offset": offset + count} if offset + count < len(snapshot.names) else {})
+        return {"exists": True, "files": rest[:count]} | about | ({"details": details[:count]} if detail else {})
 
-    return build(replies.most_that_fits(build, len(rest), call.room))
+    return replies.page(build, len(rest), offset, len(snapshot.names), call.room)
 
 
 def _warnings(found: list[str], room: int) -> Reply:
@@ -73,7 +69,7 @@ def _warnings(found: list[str], room: int) -> Reply:
         more = [f"{len(found) - count} more; they show as these are fixed."] if count < len(found) else []
         return {"warnings": [*(clip(warning, 300) for warning in found[:count]), *more]}
 
-    return build(replies.most_that_fits(build, len(found), room // 3)) if found else {}
+    return replies.fitted(build, len(found), room // 3) if found else {}
 
 
 def _totals(snapshot: Snapshot, call: Call) -> Reply:
@@ -95,9 +91,7 @@ def _totals(snapshot: Snapshot, call: Call) -> Reply:
     totals: Reply = {}
     for name, listed in lists.items():
         # They leave room for files.
-        count = replies.most_that_fits(
-            partial(_first, listed), len(listed), call.room // (5 if name == "collections" else 10), 0
-        )
+        count = replies.how_many_fit(listed, call.room // (5 if name == "collections" else 10))
         totals[name] = listed[:count] if name in ("workspaces", "collections") else dict(listed[:count])
         totals |= {f"{name}_not_shown": len(listed) - count} if count < len(listed) else {}
     totals |= {"semantic": _semantic(call), "capture": candidates.state(call)}
@@ -140,10 +134,6 @@ def _semantic(call: Call) -> Reply:
     meanings = call.bank.searchable.meanings(model)
     meanings.wait(_LOOKUP_SECONDS, 0)
     return {"ready": True, "model": clip(model.name), "entries": meanings.size, "waiting": meanings.waiting}
-
-
-def _first(listed: list[Any], count: int) -> Reply:
-    return {"": listed[:count]}
 
 
 def _file(snapshot: Snapshot, name: str) -> Reply:

@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import TYPE_CHECKING
 
-from memory_bank import limits
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.compare import Difference
 from memory_bank.merge.conflicts import CHOICES, Choice, Conflict
@@ -31,7 +30,6 @@ def sync(call: Call, action: str, since: str = "", prefer: Choice = "", offset: 
     from memory_bank.git.remote import Remote
     from memory_bank.git.run import Repository
 
-    limits.check("since", len(since.encode()), limits.NAME, "Give a commit, a date or a cursor.")
     if action == "status" and not git_folders.find(call.bank.folder):
         return {"status": "success", "mode": "none", "message": _NOT_SYNCED}
     repository = Repository.of(call.bank.folder)
@@ -96,7 +94,7 @@ def _status(call: Call, repository: Repository, origin: Remote | None) -> Reply:
         more = {f"{name}_not_shown": len(each) - most for name, each in lists.items() if len(each) > most}
         return reply | {name: each[:most] for name, each in lists.items()} | more
 
-    return build(replies.most_that_fits(build, _MOST_FILES, call.room, 0))
+    return replies.fitted(build, _MOST_FILES, call.room, 0)
 
 
 def _changes(call: Call, repository: Repository, since: str, offset: int) -> Reply:
@@ -106,15 +104,13 @@ def _changes(call: Call, repository: Repository, since: str, offset: int) -> Rep
     with suppress(BankError):
         start = moment(since, settings.load(call.bank.folder).timezone)
     found = changes.since(repository, call.bank.refresh().documents, start)
-    replies.check_offset(offset, len(found.differences))
     listed = [history.difference(each, call.room // 8) for each in found.differences[offset : offset + call.room // 50]]
 
     def build(count: int) -> Reply:
         reply: Reply = {"status": "success", "changes": listed[:count], "cursor": found.cursor}
-        reply |= {"next_offset": offset + count} if offset + count < len(found.differences) else {}
         return reply | ({"warnings": [found.warning]} if found.warning else {})
 
-    return build(replies.most_that_fits(build, len(listed), call.room))
+    return replies.page(build, len(listed), offset, len(found.differences), call.room)
 
 
 def _exchange(call: Call, origin: Remote, action: str, prefer: Choice) -> Reply:
@@ -169,5 +165,6 @@ TOOL = Tool(
     sync,
     destructive=True,
     open_world=True,
+    is_slow=lambda given: True,
     only_reads=lambda given: given["action"] in ("status", "changes"),
 )

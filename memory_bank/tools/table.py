@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from memory_bank import limits
 from memory_bank.bank import Bank
@@ -65,8 +64,11 @@ def call_tool(
 ) -> Reply:
     """Run a tool. A failure is a reply too, with "status": "error"."""
     try:
-        tool, workspace, bank, values = _prepare(workspaces, name, given)
-        if caller and caller.read_only and writes(name, given):
+        if not (tool := TOOLS.get(name)):
+            raise no_such_tool(name, TOOLS)
+        values = arguments.check(name, tool.arguments, given)
+        workspace, bank = _bank_for(workspaces, tool, values.pop("workspace", "").strip())
+        if caller and caller.read_only and tool.writes(values):
             raise BankError("forbidden", f"This token is read-only, and this call of {name} would write.")
         reply = tool.run(Call(workspaces, workspace, bank, caller or Caller(), max_reply, progress, patience), **values)
     except BankError as error:
@@ -82,28 +84,22 @@ def call_tool(
     return replies.shorten_message(reply, max_reply or limits.REPLY_CHARACTERS) if "message" in reply else reply
 
 
-def writes(name: str, given: Mapping[str, object]) -> bool:
+def writes(name: str, given: Mapping[str, object], *, unless_slow: bool = False) -> bool:
     """Whether this call could change anything. One with bad arguments cannot."""
     tool = TOOLS[name]
     try:
-        return not (tool.read_only or tool.only_reads(arguments.check(name, tool.arguments, given)))
+        checked = {} if tool.read_only else arguments.check(name, tool.arguments, given)
     except BankError:
         return False
+    return tool.writes(checked) and not (unless_slow and tool.is_slow(checked))
 
 
 def is_error(reply: Reply) -> bool:
     return reply.get("status") == "error"
 
 
-def _prepare(workspaces: Workspaces, name: str, given: Mapping[str, object]) -> tuple[Tool, str, Bank, dict[str, Any]]:
-    tool = TOOLS.get(name)
-    if not tool:
-        raise no_such_tool(name, TOOLS)
-    values = arguments.check(name, tool.arguments, given)
-    workspace = values.pop("workspace", "").strip()
+def _bank_for(workspaces: Workspaces, tool: Tool, workspace: str) -> tuple[str, Bank]:
     if tool is search.TOOL and (workspace or workspaces.launch.workspace) == registry.ALL:
         # Such a search has no bank of its own, and needs no project.
-        workspace, bank = registry.ALL, Bank(Location(registry.global_bank(), registry.global_bank()))
-    else:
-        bank = workspaces.bank(workspace, may_be_new=tool is initialize.TOOL)
-    return tool, workspace, bank, values
+        return registry.ALL, Bank(Location(registry.global_bank(), registry.global_bank()))
+    return workspace, workspaces.bank(workspace, may_be_new=tool is initialize.TOOL)

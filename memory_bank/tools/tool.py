@@ -22,11 +22,14 @@ from memory_bank.workspaces import Workspaces
 if TYPE_CHECKING:
     from memory_bank.code.index import Snapshot
 
-WORKSPACE = Argument("workspace", "Not the default bank: a project's absolute path, a name, or global.")
+WORKSPACE = Argument(
+    "workspace", "Not the default bank: a project's absolute path, a name, or global.", limit=limits.PATH
+)
 FILE_NAME = Argument("file_name", "A file in the bank, such as progress.md.", required=True)
 OFFSET = Argument("offset", "next_offset from the previous page.", "integer")
 REQUEST_ID = Argument("request_id", "Any unique text. Repeating the call with it writes nothing twice.")
 SESSION = Argument("session", "A work session's id, if not the one that you started.")
+SPLIT_IT = "Split it, or save it as a file with write_memory_bank_file."
 
 T = TypeVar("T")
 # Takes how many are done, of how many, and what is next.
@@ -97,10 +100,15 @@ class Tool:
     open_world: bool = False
     # For a tool that can write: whether a call with these checked arguments cannot.
     only_reads: Callable[[Mapping[str, Any]], bool] = lambda given: False
+    # Whether such a call can take so long that a server must not keep other writes waiting behind it.
+    is_slow: Callable[[Mapping[str, Any]], bool] = lambda given: False
 
     @property
     def arguments(self) -> tuple[Argument, ...]:
         return *self.own_arguments, WORKSPACE
+
+    def writes(self, checked: Mapping[str, Any]) -> bool:
+        return not (self.read_only or self.only_reads(checked))
 
     def schema(self) -> dict[str, Any]:
         schema: dict[str, Any] = {"type": "object", "properties": {each.name: each.schema() for each in self.arguments}}
@@ -110,10 +118,7 @@ class Tool:
 
 
 def heading(section_header: str | None) -> Heading | None:
-    if not section_header:
-        return None
-    limits.check("section_header", len(section_header.encode()), limits.NAME, "Give the heading alone.")
-    return Heading.parse(section_header)
+    return Heading.parse(section_header) if section_header else None
 
 
 def locate_entry(call: Call, wanted: str, find: Callable[[], T]) -> T:

@@ -41,7 +41,6 @@ def update(
     feedback: str = "",
     expected_version: str = "",
 ) -> Reply:
-    limits.check("id", len(id.encode()), limits.QUERY, "Give an entry's id.")
     cleared = [one_of("field to clear", name, _CLEARABLE) for name in clear]
     given = {"kind": kind, "key": fields.one_line(key)} | fields.written(tags, confidence)
     written = {name: "" for name in cleared if name not in ("title", "links")}
@@ -66,7 +65,7 @@ def update(
         entries = locate_entry(call, id, lambda: fields.entries(catalog, id))
         if len(entries) > 1 and (content or title or key or move_to or expected_version):
             raise BankError("invalid_argument", "content, title, key, move_to and expected_version take one id.")
-        fields.check_text(content, title, key, tags, links, catalog.documents[entries[0].file].text)
+        check_storable(content, title, key, *tags, *links, already_stored=catalog.documents[entries[0].file].text)
         updating.check_version(entries[0], expected_version.strip())
         is_whole_file = moving.is_whole_file(catalog, entries[0])
         # To rewrite a note, or to give its key again, is to vouch for it against the code as it is now.
@@ -89,8 +88,7 @@ def update(
     if len(entries) == 1:
         return reply
     ids = [entry.id for entry in entries]
-    count = replies.most_that_fits(lambda count: reply | {"count": len(ids), "ids": ids[:count]}, len(ids), call.room)
-    return reply | {"count": len(ids), "ids": ids[:count]}
+    return replies.fitted(lambda count: reply | {"count": len(ids), "ids": ids[:count]}, len(ids), call.room)
 
 
 def _side_effects(before: Catalog, draft: Draft, entries: list[Entry], new_title: str | None) -> list[str]:
@@ -143,8 +141,14 @@ TOOL = Tool(
     "Change an entry, hand-written ones too: finish a task, correct, pin, link, archive or move it. "
     "Only what you give changes.",
     (
-        Argument("id", "An id, title or key; several ids with commas; or a file's path.", required=True, separator=","),
-        Argument("content", "The new text."),
+        Argument(
+            "id",
+            "An id, title or key; several ids with commas; or a file's path.",
+            required=True,
+            separator=",",
+            limit=limits.QUERY,
+        ),
+        fields.CONTENT("The new text."),
         Argument("title", "The new title."),
         Argument("kind", "The new kind.", choices=KINDS),
         Argument("key", "The new key."),
@@ -155,8 +159,8 @@ TOOL = Tool(
         Argument("tags", "Replaces its tags.", "array"),
         fields.CONFIDENCE,
         Argument("pinned", "yes keeps it in every brief; no unpins.", choices=YES_OR_NO),
-        Argument("links", "Links to add, as relation:target.", "array"),
-        Argument("unlink", "Links to remove, as relation:target.", "array"),
+        fields.LINKS("links", "Links to add, as relation:target."),
+        fields.LINKS("unlink", "Links to remove, as relation:target."),
         Argument("clear", f"Fields to empty: {', '.join(_CLEARABLE)}.", "array"),
         Argument("move_to", "file or file#section. With a path as id, the file's new name."),
         Argument("feedback", "helpful or unhelpful, to nudge its rank in searches."),

@@ -25,7 +25,6 @@ def write(
     old_text: str | None = None,
     expected_version: str | None = None,
 ) -> Reply:
-    limits.check("content", len(content.encode()), limits.FILE, "Split it into several files.")
     wanted = heading(section_header)
     expected = expected_version and expected_version.strip()
 
@@ -63,7 +62,7 @@ def write(
         more = {"removed_not_shown": len(removed) - count} if count < len(removed) else {}
         return reply | {"removed": removed[:count]} | more
 
-    return build(replies.most_that_fits(build, len(removed), call.room)) if removed else reply
+    return replies.fitted(build, len(removed), call.room) if removed else reply
 
 
 def _replace(
@@ -116,9 +115,21 @@ TOOL = Tool(
     "To add to a file, use append_memory_bank_entry.",
     (
         FILE_NAME,
-        Argument("content", "The new text.", required=True, verbatim=True),
+        Argument(
+            "content",
+            "The new text.",
+            required=True,
+            verbatim=True,
+            limit=limits.FILE,
+            advice="Split it into several files.",
+        ),
         Argument("section_header", "Replace only this section, with its sub-sections."),
-        Argument("old_text", "Replace only this passage, which must be unique. Needs no version.", verbatim=True),
+        Argument(
+            "old_text",
+            "Replace only this passage, which must be unique. Needs no version.",
+            verbatim=True,
+            limit=limits.FILE,
+        ),
         Argument(
             "expected_version", "The version from reading the file or section. Needed to replace one that exists."
         ),
