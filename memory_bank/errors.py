@@ -54,6 +54,10 @@ def write_failure(error: OSError, name: str) -> BankError:
     return BankError("io_error", f"{start} Check the bank's folder and its disk.")
 
 
+def system_failure(error: OSError) -> BankError:
+    return BankError("io_error", f"{error}. Check that place and its permissions.")
+
+
 def clip(text: str, length: int = 80) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 

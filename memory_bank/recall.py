@@ -60,17 +60,17 @@ def search(places: Sequence[Place], query: Query, mode: str, count: int) -> Answ
     """The first `count` hits. An empty `mode` is hybrid if the model is there."""
     # Symbols such as "✅" or "->" hold no word, so they are looked for as they are.
     answer = Answer(mode=(mode or "hybrid") if query.terms else "exact" if query.text else "")
-    sense, is_fresh = None, False
+    sense = None
     if answer.mode in ("hybrid", "semantic"):
         try:
-            sense, is_fresh = sense_of(query.literal, [place.searchable for place in places], answer.warnings), True
+            sense = sense_of(query.literal, [place.searchable for place in places], answer.warnings)
         except Unavailable as reason:
             answer.warnings += [f"Searched by keyword. {reason}"] if mode or reason.is_fault else []
             answer.mode = "keyword"
     with ExitStack() as stack:
         # Every search takes the locks in one order, so that two cannot wait for each other.
         every = sorted((place.searchable for place in places), key=id)
-        held = {each: stack.enter_context(each.index(refresh=not is_fresh)) for each in every}
+        held = {each: stack.enter_context(each.index(refresh=not sense)) for each in every}
         sources = [Source(held[place.searchable], place.filters, place.votes) for place in places]
         if not answer.mode:
             answer.hits = ranking.listed(sources, count)

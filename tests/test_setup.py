@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import posix_only, tree
 
-from memory_bank.clients import jsonc, personal, rules
+from memory_bank import jsonc
+from memory_bank.clients import personal, rules
 from memory_bank.clients.settings import Settings
 from memory_bank.clients.table import CLIENTS
 from memory_bank.tools.table import TOOLS

@@ -22,10 +22,9 @@ def run_once(options: Options) -> None:
     """Read what is new in them, once."""
     from memory_bank.capture import candidates, run, settings
 
-    with options.failures():
-        bank = options.workspaces.bank()
-        report = run.run(bank, settings.load(), is_asked_for=True)
-        waiting = candidates.count(bank.folder)
+    bank = options.workspaces.bank()
+    report = run.run(bank, settings.load(), is_asked_for=True)
+    waiting = candidates.count(bank.folder)
     options.settle({"status": "success", "waiting": waiting} | asdict(report))
     output.warnings({"warnings": report.problems})
     advice = " Go through them with: memory-bank capture review" if waiting else ""
@@ -39,10 +38,9 @@ def start(options: Options) -> None:
     """Turn it on for this project, in your one background process."""
     from memory_bank.capture import daemon, settings
 
-    with options.failures():
-        location = options.workspaces.bank().location
-        settings.turn_on(location)
-        pid, is_new = daemon.start()
+    location = options.workspaces.bank().location
+    settings.turn_on(location)
+    pid, is_new = daemon.start()
     options.settle({"status": "success", "pid": pid, "started": is_new, "log": str(daemon.log_file())})
     output.line(
         f"Capture is on for {location.project}. Process {pid} {'started' if is_new else 'was already running'}."
@@ -57,10 +55,9 @@ def stop(options: Options, every: bool) -> None:
     """Turn it off for this project. The process stops with the last one."""
     from memory_bank.capture import daemon, settings
 
-    with options.failures():
-        settings.turn_off(settings.load().projects if every else [options.workspaces.bank().location])
-        others = len(settings.load().projects)
-        is_stopped = not others and daemon.stop()
+    settings.turn_off(settings.load().projects if every else [options.workspaces.bank().location])
+    others = len(settings.load().projects)
+    is_stopped = not others and daemon.stop()
     options.settle({"status": "success", "stopped": is_stopped, "other_projects": others})
     output.line(f"Capture is off here, and on for {others} more; --all stops those." if others else "Capture is off.")
 
@@ -72,9 +69,8 @@ def status(options: Options) -> None:
     """Say whether it is on and running, and how many candidates wait."""
     from memory_bank.capture import candidates, daemon, settings
 
-    with options.failures():
-        bank, pid = options.workspaces.bank(), daemon.running()
-        is_on, waiting = settings.is_on(bank.location), len(candidates.load(bank.folder).waiting)
+    bank, pid = options.workspaces.bank(), daemon.running()
+    is_on, waiting = settings.is_on(bank.location), len(candidates.load(bank.folder).waiting)
     options.settle(
         {"on": is_on, "running": pid is not None, "pid": pid, "waiting": waiting, "log": str(daemon.log_file())}
     )

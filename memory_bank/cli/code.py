@@ -1,14 +1,12 @@
 """The code command: callers, callees and a file's symbols."""
 
 import re
-import sys
 from typing import Any
 
 import click
 
 from memory_bank.cli import output
 from memory_bank.cli.common import Options, agent_option, pass_options, shared_options
-from memory_bank.tools import table
 from memory_bank.tools.code import DEEPEST, DIRECTIONS, MOST_NODES
 from memory_bank.tools.replies import Reply
 
@@ -29,9 +27,7 @@ def code(options: Options, /, mermaid: bool, **arguments: Any) -> None:
     if not (arguments["symbol"] or arguments["file"]):
         raise click.UsageError("Give a SYMBOL or --file.")
     with output.progress("Reading the code") as progress:
-        reply = table.call_tool(
-            options.workspaces, "query_code_graph", arguments, sys.maxsize // 4, options.caller, progress
-        )
+        reply = options.whole("query_code_graph", progress, **arguments)
     options.settle(reply)
     output.line(_mermaid(reply) if mermaid else _plain(reply))
     output.warnings(reply)

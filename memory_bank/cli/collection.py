@@ -1,6 +1,5 @@
 """The collection command: folders of documents to search beside the notes."""
 
-import sys
 from pathlib import Path
 
 import click
@@ -9,7 +8,6 @@ from memory_bank.cli import output
 from memory_bank.cli.common import Options, pass_options, shared_options
 from memory_bank.store import locate
 from memory_bank.store.locate import Location
-from memory_bank.tools import table
 from memory_bank.tools.tool import Call, Caller
 
 
@@ -29,8 +27,7 @@ def add(options: Options, name: str, path: Path, restricted: bool | None, extens
     """Register the folder at PATH as NAME, and scan it. Repeat it to change the options."""
     from memory_bank.documents import register
 
-    with options.failures():
-        register.by_user(_location(options), name, path, restricted, extensions)
+    register.by_user(_location(options), name, path, restricted, extensions)
     _scan(options, name)
 
 
@@ -41,8 +38,7 @@ def list_them(options: Options) -> None:
     """Show each collection, with how much of it has been read."""
     from memory_bank.tools.scan import described
 
-    with options.failures():
-        found = described(Call(options.workspaces, "", options.workspaces.bank(), Caller()))
+    found = described(Call(options.workspaces, "", options.workspaces.bank(), Caller()))
     options.settle({"collections": found})
     counts = ("documents", "passages", "skipped", "waiting")
     rows = [[each["name"], *map(each.get, counts), "restricted" * each["restricted"], each["path"]] for each in found]
@@ -69,8 +65,7 @@ def remove(options: Options, name: str) -> None:
     """Forget NAME and what was read from it. Its files stay."""
     from memory_bank.documents import register
 
-    with options.failures():
-        removed = register.remove(_location(options), name)
+    removed = register.remove(_location(options), name)
     options.settle({"status": "success", "name": name})
     output.line(f"Forgot {name}. Its files were not touched.")
     if removed.restricted:
@@ -83,8 +78,7 @@ def _location(options: Options) -> Location:
 
 def _scan(options: Options, name: str | None) -> None:
     with output.progress("Reading") as progress:
-        arguments = {"action": "scan", "collection": name}
-        reply = table.call_tool(options.workspaces, "maintain_memory", arguments, sys.maxsize // 4, progress=progress)
+        reply = options.whole("maintain_memory", progress, action="scan", collection=name)
     options.settle(reply)
     for each in reply["findings"]:
         output.problem("warning", f"{each['collection']}: {each['file']}: {each['message']} {each['remedy']}")

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NoReturn, TypeVar
@@ -10,15 +9,15 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from memory_bank.cli import output
-from memory_bank.errors import BankError
 from memory_bank.markdown import encoding
 from memory_bank.memory.author import agent_name
 from memory_bank.store.locate import Launch
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
-from memory_bank.tools.tool import Caller
+from memory_bank.tools.tool import Caller, Progress, no_progress
 from memory_bank.workspaces import Workspaces
 
+NO_LIMIT = sys.maxsize // 4
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -41,24 +40,17 @@ class Options:
         """Run a tool for a command to print. With --json, or on a failure, this prints the reply and exits."""
         return self.settle(self.run(tool, arguments))
 
-    def run(self, tool: str, arguments: Mapping[str, object], max_reply: int | None = None) -> Reply:
-        return table.call_tool(self.workspaces, tool, arguments, max_reply, self.caller)
+    def run(
+        self, tool: str, arguments: Mapping[str, object], max_reply: int | None = None, progress: Progress = no_progress
+    ) -> Reply:
+        return table.call_tool(self.workspaces, tool, arguments, max_reply, self.caller, progress)
 
-    def whole(self, tool: str, **arguments: object) -> list[Reply]:
-        """All the results of a search, in one go."""
-        reply = self.run(tool, arguments | {"limit": sys.maxsize // 4}, sys.maxsize // 4)
+    def whole(self, tool: str, progress: Progress = no_progress, /, **arguments: object) -> Reply:
+        """The reply, however long it is. On a failure, this prints that and exits."""
+        reply = self.run(tool, arguments, NO_LIMIT, progress)
         if table.is_error(reply):
             self.fail(reply)
-        output.warnings(reply)
-        return list(reply["results"])
-
-    @contextmanager
-    def failures(self) -> Iterator[None]:
-        """For a command that is not a tool."""
-        try:
-            yield
-        except BankError as error:
-            self.fail(replies.error(error))
+        return reply
 
     def pages(self, tool: str, **arguments: object) -> Iterator[Reply]:
         """Replies are cut to fit a model's context, which a person at a terminal has no need of."""

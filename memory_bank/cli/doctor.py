@@ -6,7 +6,7 @@ import click
 
 from memory_bank.cli import output
 from memory_bank.cli.common import Options, pass_options, shared_options
-from memory_bank.tools import replies, table
+from memory_bank.tools import replies
 from memory_bank.tools.maintain import OLD_DAYS
 from memory_bank.tools.replies import Reply
 
@@ -22,10 +22,7 @@ _MOST_ENTRIES = 10
 @pass_options
 def doctor(options: Options, fix: bool, older_than: int) -> None:
     """Check the bank. Exits with 1 for damage, and 0 if there is only advice."""
-    arguments = {"action": "check", "apply": fix, "older_than_days": older_than}
-    reply = options.run("maintain_memory", arguments, sys.maxsize // 4)
-    if table.is_error(reply):
-        options.fail(reply)
+    reply = options.whole("maintain_memory", action="check", apply=fix, older_than_days=older_than)
     if options.json:
         click.echo(replies.to_json(reply).encode())
     else:

@@ -97,7 +97,7 @@ def read(options: Options, file: str, section: str | None, outline: bool, offset
 @shared_options
 @pass_options
 def append(options: Options, file: str, text: str, section: str | None, request_id: str | None) -> None:
-    """Add a stamped entry. TEXT may be - for standard input; put -- before one that starts with a hyphen."""
+    """Add a stamped entry. TEXT may be - for standard input."""
     entry = text_or_stdin(text)
     reply = options.call(
         "append_memory_bank_entry", file_name=file, entry=entry, section_header=section, request_id=request_id

@@ -26,15 +26,14 @@ def set_up(options: Options, dry_run: bool, remove: bool) -> None:
     from memory_bank.git import driver
     from memory_bank.git.run import Repository
 
-    with options.failures():
-        folder = options.workspaces.bank().folder
-        if not locate.is_bank(folder):
-            raise BankError("not_found", f"There is no memory bank at {folder}. Create one with: memory-bank init")
-        steps = driver.steps(folder, removing=remove)
-        for step in (step for step in steps if step.is_needed and not dry_run):
-            step.apply()
-        repository = Repository.of(folder)
-        others = {} if dry_run or remove else driver.merged_by(repository, options.workspaces.bank().refresh().names)
+    folder = options.workspaces.bank().folder
+    if not locate.is_bank(folder):
+        raise BankError("not_found", f"There is no memory bank at {folder}. Create one with: memory-bank init")
+    steps = driver.steps(folder, removing=remove)
+    for step in (step for step in steps if step.is_needed and not dry_run):
+        step.apply()
+    repository = Repository.of(folder)
+    others = {} if dry_run or remove else driver.merged_by(repository, options.workspaces.bank().refresh().names)
     changed = [{"file": step.what, "action": "updated" if step.is_needed else "unchanged"} for step in steps]
     warnings = [
         f"Another rule sets merge={value} for {name}." for name, value in others.items() if value != driver.NAME
@@ -60,10 +59,7 @@ def merge_driver(base: Path, ours: Path, theirs: Path, marker_size: int, path: s
     """Merge three versions of a file by entry, into OURS. Git runs this."""
     from memory_bank.git import driver
 
-    try:
-        sys.exit(0 if driver.merge(base, ours, theirs, marker_size, path or ours.name) else 1)
-    except BankError as error:
-        raise click.ClickException(error.message) from error
+    sys.exit(0 if driver.merge(base, ours, theirs, marker_size, path or ours.name) else 1)
 
 
 @click.command()
@@ -75,8 +71,7 @@ def resolve(options: Options, files: tuple[str, ...], prefer: Choice | None) -> 
     """Settle the conflicts that git left in the bank, or in these FILES, by entry."""
     from memory_bank.git.resolve import resolve as settle
 
-    with options.failures():
-        outcomes = settle(options.workspaces.bank(), files, prefer or "")
+    outcomes = settle(options.workspaces.bank(), files, prefer or "")
     listed = [
         {
             "file": each.file,
@@ -108,12 +103,11 @@ def log(options: Options, id: str | None, since: str | None, limit: int) -> None
     from memory_bank.git.history import History
     from memory_bank.git.run import Repository
 
-    with options.failures():
-        bank = options.workspaces.bank()
-        start = moment(since, settings.load(bank.folder).timezone) if since else None
-        catalog = Catalog(bank.refresh().documents)
-        past = History(Repository.of(bank.folder), catalog.documents)
-        events = list(islice(history.of(past, catalog, id, start) if id else past.events(start), limit + 1))
+    bank = options.workspaces.bank()
+    start = moment(since, settings.load(bank.folder).timezone) if since else None
+    catalog = Catalog(bank.refresh().documents)
+    past = History(Repository.of(bank.folder), catalog.documents)
+    events = list(islice(history.of(past, catalog, id, start) if id else past.events(start), limit + 1))
     listed = [history.event(each, limits.FILE) for each in events[:limit]]
     options.settle({"history": listed} | ({"more": True} if events[limit:] else {}))
     for at, each in enumerate(listed):

@@ -1,7 +1,9 @@
 """The memory-bank command."""
 
 import io
+import re
 import sys
+from typing import Any
 
 import click
 
@@ -23,10 +25,27 @@ from memory_bank.cli import (
     wiring,
     workspace,
 )
-from memory_bank.cli.common import agent_option, shared_options
+from memory_bank.cli.common import Options, agent_option, shared_options
+from memory_bank.errors import BankError, system_failure
+from memory_bank.tools import replies
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        """The one place where a command's failure becomes a message and exit status 1."""
+        options = ctx.ensure_object(Options)
+        try:
+            return super().invoke(ctx)
+        except BankError as error:
+            options.fail(replies.error(error))
+        except BrokenPipeError:
+            raise  # As in `| head`, for which click ends quietly.
+        except OSError as error:
+            options.fail(replies.error(system_failure(error)))
 
 
 @click.group(
+    cls=_Commands,
     commands=[
         *(everyday.init, everyday.status, everyday.read, everyday.append, everyday.search, everyday.show),
         *(memory.context, memory.save, memory.tasks, workspace.workspace),
@@ -49,8 +68,10 @@ def main() -> None:
         # A pipe on Windows defaults to a code page that cannot hold most notes.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # Given the arguments, click leaves * and ~ in them alone on Windows too.
+    # A list item is text, and no option. The blank that hides its hyphen from click is stripped as any outer one is.
+    arguments = [f" {each}" if re.match(r"-\s", each) else each for each in sys.argv[1:]]
     try:
-        # On Windows, click would otherwise expand * and ~ in the text of an entry.
-        cli(prog_name="memory-bank", windows_expand_args=False)
+        cli(arguments, prog_name="memory-bank")
     except OSError as error:
         sys.exit(f"error: {error}")

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from memory_bank.cli import output
-from memory_bank.cli.common import Options, agent_option, pass_options, shared_options, text_or_stdin
+from memory_bank.cli.common import NO_LIMIT, Options, agent_option, pass_options, shared_options, text_or_stdin
 from memory_bank.errors import clip
 from memory_bank.markdown.entry import OPEN_STATUSES, TASK_STATUSES
 from memory_bank.tools.replies import BRIEF
@@ -68,8 +68,11 @@ def tasks(
         output.line(f"Done: {', '.join(reply.get('ids', [reply['id']]))}")
         return
     status = ",".join(statuses) or ("" if every else "open")
-    found = options.whole("search_memory", kind="task,plan", status=status, tags=list(tags))
-    found = [each for each in found if every or not (each.get("outdated") and each["status"] in OPEN_STATUSES)]
+    reply = options.whole("search_memory", kind="task,plan", status=status, tags=list(tags), limit=NO_LIMIT)
+    output.warnings(reply)
+    found = [
+        each for each in reply["results"] if every or not (each.get("outdated") and each["status"] in OPEN_STATUSES)
+    ]
     order = {status: at for at, status in enumerate(_URGENCY)}
     found.sort(key=lambda each: (order.get(each["status"], len(order)), each["file"], each["line"]))
     options.settle({"results": found})

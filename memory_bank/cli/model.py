@@ -32,13 +32,12 @@ def download(options: Options, name: str | None, to: Path | None) -> None:
     def record(settings: MutableMapping[str, Any]) -> None:
         settings.setdefault("semantic", {})["model"] = name
 
-    with options.failures():
-        is_off = models.named().lower() == models.OFF
-        wanted = models.choice(name or ("" if is_off else models.named()) or models.DEFAULT)
-        wanted = wanted._replace(folder=to) if to and wanted.is_hosted else wanted
-        is_new = fetch(wanted)[1]
-        if name and not to:
-            user.edit(record)
+    is_off = models.named().lower() == models.OFF
+    wanted = models.choice(name or ("" if is_off else models.named()) or models.DEFAULT)
+    wanted = wanted._replace(folder=to) if to and wanted.is_hosted else wanted
+    is_new = fetch(wanted)[1]
+    if name and not to:
+        user.edit(record)
     options.settle({"status": "success", "model": wanted.name, "path": str(wanted.folder), "downloaded": is_new})
     output.line(f"{wanted.name} is {'now' if is_new else 'already'} in {wanted.folder}")
     if is_off and not name and not to:
@@ -69,7 +68,7 @@ def status(options: Options) -> None:
 @pass_options
 def embed(options: Options, collection: str | None) -> None:
     """Embed the bank and its collections now. It can be stopped, and goes on from there."""
-    with options.failures(), output.progress("Embedding") as progress:
+    with output.progress("Embedding") as progress:
         try:
             chosen = models.chosen()
             encoder.load(chosen)

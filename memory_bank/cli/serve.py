@@ -117,9 +117,8 @@ def _serve_http(
     if (oauth_audience and not oauth_issuer) or (oauth_issuer and not oauth.is_safe(oauth_issuer)):
         raise click.UsageError("--oauth-issuer must be given, as an https URL.")
     host, token = host or "127.0.0.1", _token()
-    with options.failures():
-        served = offer.make(options.workspaces.launch, others, named)
-        listening = http.listen(host, _PORT if port is None else port)
+    served = offer.make(options.workspaces.launch, others, named)
+    listening = http.listen(host, _PORT if port is None else port)
     address = Address(
         host, listening.getsockname()[1], (public_url or "").rstrip("/"), [each.rstrip("/") for each in origins]
     )
@@ -176,11 +175,10 @@ def ui(options: Options, port: int, no_open: bool) -> None:
     from memory_bank.server.gate import Address
     from memory_bank.server.keys import Keys
 
-    with options.failures():
-        # With the global bank, the brief is the one that an assistant on this machine gets.
-        others = [registry.GLOBAL] if locate.is_bank(registry.global_bank()) else []
-        served = offer.make(options.workspaces.launch, others, None)
-        listening = http.listen("127.0.0.1", port)
+    # With the global bank, the brief is the one that an assistant on this machine gets.
+    others = [registry.GLOBAL] if locate.is_bank(registry.global_bank()) else []
+    served = offer.make(options.workspaces.launch, others, None)
+    listening = http.listen("127.0.0.1", port)
     address = Address("127.0.0.1", listening.getsockname()[1])
     keys = Keys("", agent_name(options.agent) or "viewer", None, takes_tokens=False)
     link = f"{address.url}/sign-in?code={keys.new_link_code()}"

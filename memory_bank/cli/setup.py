@@ -29,12 +29,7 @@ def setup(options: Options, words: tuple[str, ...], dry_run: bool, remove: bool)
         git.set_up(options, dry_run, remove)
         return
     client = _client(" ".join(words))
-    try:
-        reply = _set_up(options, client, dry_run, remove)
-    except BankError as error:
-        options.fail(replies.error(error))
-    except OSError as error:
-        options.fail(replies.error(BankError("io_error", f"{error}. Check that file and its permissions.")))
+    reply = _set_up(options, client, dry_run, remove)
     if not options.json:
         _show(reply)
     options.settle(reply)

@@ -30,8 +30,7 @@ def init(options: Options, url: str) -> None:
     """Make the bank a repository of its own, which syncs with the one at URL."""
     from memory_bank.git import remote
 
-    with options.failures():
-        said = remote.opt_in(options.workspaces.bank().folder, url, Path.cwd())
+    said = remote.opt_in(options.workspaces.bank().folder, url, Path.cwd())
     options.settle({"status": "success", "messages": said})
     output.line("\n".join([*said, "Nothing has been sent yet: `memory-bank sync` pulls and pushes."]))
 

@@ -23,11 +23,10 @@ def create(options: Options, name: str, read_only: bool, workspaces: tuple[str, 
     """Make a token and print it, once. NAME is recorded on its writes."""
     from memory_bank.access import offer, tokens
 
-    with options.failures():
-        banks = [offer.located(options.workspaces.launch, each).folder for each in workspaces]
-        # Given before the command's name, they must not be taken for no limit at all.
-        banks += [options.workspaces.bank().folder] if options.bank or options.workspace else []
-        made = tokens.create(name, read_only, banks)
+    banks = [offer.located(options.workspaces.launch, each).folder for each in workspaces]
+    # Given before the command's name, they must not be taken for no limit at all.
+    banks += [options.workspaces.bank().folder] if options.bank or options.workspace else []
+    made = tokens.create(name, read_only, banks)
     options.settle({"status": "success", "name": name, "token": made})
     output.line(made)
     click.echo("Keep it now: it is not stored, and cannot be shown again.", err=True)
@@ -40,8 +39,7 @@ def list_them(options: Options) -> None:
     """Show each token's name and what it may do."""
     from memory_bank.access import tokens
 
-    with options.failures():
-        found = [{key: value for key, value in each.items() if key != "hash"} for each in tokens.listed()]
+    found = [{key: value for key, value in each.items() if key != "hash"} for each in tokens.listed()]
     options.settle({"tokens": found})
     rows = [
         [
@@ -66,7 +64,6 @@ def revoke(options: Options, name: str) -> None:
     """End NAME at once, on running servers too."""
     from memory_bank.access import tokens
 
-    with options.failures():
-        tokens.revoke(name)
+    tokens.revoke(name)
     options.settle({"status": "success", "name": name})
     output.line(f"Revoked {name}.")

@@ -5,9 +5,8 @@ import click
 from memory_bank import restore as restoring
 from memory_bank.cli import output
 from memory_bank.cli.common import Options, pass_options, shared_options
-from memory_bank.errors import BankError, clip
+from memory_bank.errors import clip
 from memory_bank.store.trash import Record
-from memory_bank.tools import replies
 from memory_bank.tools.replies import Reply
 
 
@@ -21,24 +20,19 @@ def restore(options: Options, id: str | None, show: bool, everywhere: bool) -> N
     """List the trash, or bring back the text or the deleted entry with this ID."""
     if show and not id:
         raise click.UsageError("--show needs an ID.")
-    try:
-        bank = options.workspaces.bank()
-        if not id:
-            for path in bank.trash.unreadable():
-                output.problem("warning", f"{path} is damaged or belongs to another user.")
-            _list(options, bank.trash.records(whole_repository=everywhere))
-            return
-        records = restoring.find(bank, id, whole_repository=everywhere)
-        record = max(records, key=lambda each: len(each.change.lost_lines))
-        if show:
-            output.exact(options.settle(_summary(record) | {"content": record.before})["content"])
-        else:
-            reply = {"status": "success", "file": record.file, "message": restoring.restore(bank, records)}
-            output.line(options.settle(reply)["message"])
-    except BankError as error:
-        options.fail(replies.error(error))
-    except OSError as error:
-        options.fail(replies.error(BankError("io_error", f"The trash cannot be read: {error}.")))
+    bank = options.workspaces.bank()
+    if not id:
+        for path in bank.trash.unreadable():
+            output.problem("warning", f"{path} is damaged or belongs to another user.")
+        _list(options, bank.trash.records(whole_repository=everywhere))
+        return
+    records = restoring.find(bank, id, whole_repository=everywhere)
+    record = max(records, key=lambda each: len(each.change.lost_lines))
+    if show:
+        output.exact(options.settle(_summary(record) | {"content": record.before})["content"])
+    else:
+        reply = {"status": "success", "file": record.file, "message": restoring.restore(bank, records)}
+        output.line(options.settle(reply)["message"])
 
 
 def _list(options: Options, records: list[Record]) -> None:

@@ -21,10 +21,9 @@ def workspace() -> None:
 @pass_options
 def add(options: Options, name: str, path: str | None) -> None:
     """Register the project at PATH, or else this one, as NAME."""
-    with options.failures():
-        launch = Launch.of_this_process(options.bank, path or options.workspace)
-        location = locate.default_bank(launch)
-        registry.add(name, Registered(location.project, location.folder if launch.bank else None))
+    launch = Launch.of_this_process(options.bank, path or options.workspace)
+    location = locate.default_bank(launch)
+    registry.add(name, Registered(location.project, location.folder if launch.bank else None))
     options.settle({"status": "success", "name": name, "path": str(location.folder)})
     output.line(f"{name} is {location.folder}")
 
@@ -34,8 +33,7 @@ def add(options: Options, name: str, path: str | None) -> None:
 @pass_options
 def list_them(options: Options) -> None:
     """Show each name and its bank."""
-    with options.failures():
-        found = options.settle({"workspaces": locate.described_workspaces()})["workspaces"]
+    found = options.settle({"workspaces": locate.described_workspaces()})["workspaces"]
     rows = [[each["name"], each["path"], "" if each["exists"] else "no bank"] for each in found]
     output.table(["Name", "Bank", ""], rows)
 
@@ -46,7 +44,6 @@ def list_them(options: Options) -> None:
 @pass_options
 def remove(options: Options, name: str) -> None:
     """Forget NAME. Its files stay."""
-    with options.failures():
-        registry.remove(name)
+    registry.remove(name)
     options.settle({"status": "success", "name": name})
     output.line(f"Forgot {name}. Its files were not touched.")

@@ -14,7 +14,7 @@ from memory_bank import limits
 from memory_bank.clients.table import Client
 from memory_bank.errors import BankError
 from memory_bank.markdown import encoding
-from memory_bank.store import git_folders, locate
+from memory_bank.store import locate
 from memory_bank.store.locate import Launch
 
 T = TypeVar("T")
@@ -71,7 +71,7 @@ def launch_at_bank(launch: Launch, payload: dict[str, Any]) -> Launch | None:
     given = [*(roots if isinstance(roots, list) else []), payload.get("cwd")]
     folders = [Path(each).resolve() for each in given if isinstance(each, str) and os.path.isdir(each)]
     for folder in folders or filter(None, [launch.cwd]):
-        root = git_folders.root_above(folder)
+        root = locate.repository_of(folder)
         # --bank is written from the project's root, and the session may have started below that.
         for base in (folder, *folder.parents) if launch.bank else (folder,):
             here = replace(launch, cwd=base, repository=root)

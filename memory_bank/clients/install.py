@@ -17,8 +17,9 @@ from typing import Any
 from memory_bank.clients import blocks, personal, rules
 from memory_bank.clients.plan import Edit, Plan
 from memory_bank.clients.settings import Settings
-from memory_bank.clients.table import NAME, Approval, Client, Hook, Keys
+from memory_bank.clients.table import NAME, Approval, Client, Hook
 from memory_bank.errors import BankError, clip
+from memory_bank.jsonc import Keys
 from memory_bank.store import locate
 from memory_bank.store.locate import Launch, Location
 
@@ -188,7 +189,7 @@ def _this_program() -> list[str]:
     """Absolute, because a desktop application does not get the shell's PATH."""
     started = sys.argv[0] if _OUR_PROGRAM.search(sys.argv[0]) else None
     found = (started and shutil.which(started)) or shutil.which(NAME, path=sysconfig.get_path("scripts"))
-    return [os.path.abspath(found)] if found else [sys.executable, "-m", "memory_bank"]
+    return [os.path.abspath(found)] if found else [sys.executable, "-P", "-m", "memory_bank"]
 
 
 def _items(keys: Keys, values: list[str]) -> Part:

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from memory_bank.clients import jsonc, toml
-from memory_bank.clients.table import Keys
+from memory_bank import jsonc
+from memory_bank.clients import toml
+from memory_bank.jsonc import Keys
 
 
 class Settings:

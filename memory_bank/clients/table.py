@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from memory_bank import limits
+from memory_bank.jsonc import Keys
 
 NAME = "memory-bank"
 WORKSPACE_VARIABLE = "${workspaceFolder}"
-
-Keys = tuple[str | int, ...]
 
 
 @dataclass(frozen=True, slots=True)

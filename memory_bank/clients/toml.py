@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from memory_bank.clients.table import Keys
+from memory_bank.jsonc import Keys
 
 loads = tomllib.loads
 

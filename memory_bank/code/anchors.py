@@ -9,11 +9,12 @@ from memory_bank.code import sources
 from memory_bank.code.facts import Facts, short
 from memory_bank.code.graph import CodeGraph, Node
 from memory_bank.code.languages import table
-from memory_bank.code.maps import CodeMap, in_project, is_named
+from memory_bank.code.maps import CodeMap, is_named
 from memory_bank.errors import nearest
 from memory_bank.markdown.entry import Entry, digest
 from memory_bank.search import words
 from memory_bank.search.index import Index
+from memory_bank.store.names import in_project
 
 FIELD = "code"
 

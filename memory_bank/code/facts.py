@@ -16,6 +16,8 @@ SYMBOL, MODULE, SCOPE, SUPER, UNKNOWN, FOREIGN = "#", "@", "%", "^", "?", "!"
 CALL, INSTANCE = "()", ":"
 # As what a method returns: a value of the class that it was called on.
 RECEIVER = "this"
+# The name that `module.exports = x` gives to x.
+WHOLE_EXPORT = "="
 # Every file has these two scopes. In Python, what a module offers is the first.
 TOP, EXPORTS = 0, 1
 

@@ -127,7 +127,7 @@ class CodeGraph:
             names |= new
             new = {other for table in aliases for each in new & table.keys() for other in table[each]} - names
             # What a module exports as a whole goes by any name that the module is given.
-            new |= {"default", marks.MODULE} - names if "=" in new else set()
+            new |= {"default", marks.MODULE} - names if marks.WHOLE_EXPORT in new else set()
         return names
 
     def _through_scopes(self, file: str, reference: Reference) -> tuple[list[Node], bool]:

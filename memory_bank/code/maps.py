@@ -2,7 +2,6 @@
 
 import posixpath
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from memory_bank.code.facts import short
 from memory_bank.code.graph import CodeGraph, Edge, Node
@@ -20,11 +19,6 @@ class CodeMap:
     is_cut: bool = False
     # There is more beyond the last step.
     goes_deeper: bool = False
-
-
-def in_project(path: str, project: Path) -> str:
-    path = posixpath.normpath(path.strip().replace("\\", "/"))
-    return path.removeprefix(f"{project.as_posix()}/")
 
 
 def is_named(qualified: str, wanted: str) -> bool:

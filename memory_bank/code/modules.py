@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from memory_bank.clients import jsonc
+from memory_bank import jsonc
 from memory_bank.code import sources
 from memory_bank.code.index import Snapshot
 

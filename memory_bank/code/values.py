@@ -4,12 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from memory_bank.code import facts as marks
-from memory_bank.code.facts import CALL, EXPORTS, INSTANCE, TOP, Binding
+from memory_bank.code.facts import CALL, EXPORTS, INSTANCE, TOP, WHOLE_EXPORT, Binding
 from memory_bank.code.index import Snapshot
 from memory_bank.code.languages.table import family_of
 from memory_bank.code.modules import Modules
 
-_WHOLE_EXPORT = "="
 _DEEPEST = 40
 _MOST_VALUES = 8
 # Bases that bring no members worth the name.
@@ -104,7 +103,7 @@ class Evaluator:
         return self._once((*value, CALL), lambda: self.of(value.file, scope, symbol.returns)) or (UNKNOWN,)
 
     def whole_export(self, module: Value) -> Values:
-        return (self._bound(module.file, EXPORTS, _WHOLE_EXPORT) if module.file in self._files else None) or (module,)
+        return (self._bound(module.file, EXPORTS, WHOLE_EXPORT) if module.file in self._files else None) or (module,)
 
     def member(self, value: Value, name: str) -> Values | None:
         if value.kind == "scope":

@@ -1,6 +1,5 @@
 """Put the brief together."""
 
-import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -22,7 +21,7 @@ from memory_bank.memory.catalog import Catalog, fold
 from memory_bank.memory.graph import Graph
 from memory_bank.search.words import Query
 from memory_bank.semantic.models import Unavailable
-from memory_bank.store import feedback, git_folders, locate, settings
+from memory_bank.store import feedback, git_folders, locate, names, settings
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +38,7 @@ class Request:
 def write(bank: Bank, global_bank: Bank | None, request: Request) -> str:
     configured = settings.load(bank.folder)
     zone, branch = configured.timezone, git_folders.branch(bank.folder)
-    files = [_in_project(path, bank.location.project) for path in request.files]
+    files = [names.in_project(path.partition("::")[0], bank.location.project) for path in request.files]
     query = relevant.query_for(request.task, files)
     if query.terms or files:
         graph, bearing = _bearing(bank, request.task, query, files)
@@ -77,7 +76,7 @@ def _bearing(bank: Bank, task: str, query: Query, files: list[str]) -> tuple[Gra
     except Unavailable:
         sense = None
     symbols = anchors.symbols_in(bank.location.project, files[: relevant.MOST_FILES])
-    with bank.searchable.index() as index:
+    with bank.searchable.index(refresh=not sense) as index:
         # A bank's index is of its documents.
         graph = Graph(Catalog(cast("Mapping[str, Document]", index.files)))
         cosines = recall.closeness(sense.meanings[0], index, sense.vector) if sense else {}
@@ -117,8 +116,3 @@ def _no_bank(bank: Bank, others: tuple[Path, ...]) -> Part:
         said = [f"There is no memory bank at {bank.folder}. initialize_memory_bank or the first save_memory makes one."]
         said += [f"This repository has one at {other}." for other in others]
     return parts.fixed(parts.NO_BANK, [Line(text) for text in said])
-
-
-def _in_project(path: str, project: Path) -> str:
-    path = posixpath.normpath(path.partition("::")[0].replace("\\", "/"))
-    return path.removeprefix(f"{project.as_posix()}/")

@@ -136,7 +136,7 @@ def gather(catalog: Catalog, zone: tzinfo) -> Current:
     found.notes = [each for each in _prose(bank, unread) if not each.stamp]
     found.notes += bank.newest_first(each for each in logged if each.fields)[:_MOST_SAVED_NOTES]
     openings = ({each.section: each for each in reversed(_prose(bank, [name]))} for name in bank.design)
-    found.design = list(filter(None, chain(*zip_longest(*(reversed(each.values()) for each in openings)))))
+    found.design = in_turn(reversed(each.values()) for each in openings)
     found.focus_date = _focus_date(bank, found)
     return found
 
@@ -285,8 +285,12 @@ def _decisions(bank: _Bank) -> list[Entry]:
             (logged if is_whole else others).append(entry)
         else:
             (listed if entry.file in bank.rank or entry.file in bank.design else others).append(entry)
-    in_turn = zip_longest(bank.newest_first(logged), _dated_first(bank, listed))
-    return [*filter(None, chain(*in_turn)), *others]
+    return [*in_turn([bank.newest_first(logged), _dated_first(bank, listed)]), *others]
+
+
+def in_turn(lists: Iterable[Iterable[Entry]]) -> list[Entry]:
+    """The first of each, then the second of each, and so on."""
+    return list(filter(None, chain(*zip_longest(*lists))))
 
 
 def _dated_first(bank: _Bank, entries: Iterable[Entry]) -> list[Entry]:

@@ -2,10 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC
-from itertools import chain, zip_longest
 
+from memory_bank.context.current import in_turn
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory.graph import Graph
 from memory_bank.search import ranking, scoring, words
@@ -65,15 +65,10 @@ def find(
         warnings = _above(known, best * _GOOD_ENOUGH_FOR_A_WARNING)[:_MOST_WARNINGS]
     least = max(_CLOSE, max(cosines.values(), default=0) * _CLOSE_ENOUGH)
     by_meaning = ranking.top(source, scoring.by_meaning([cosines], least)[0], _MOST_BY_MEANING)
-    by_file = list(_in_turn(_mentioning(index, path) for path in files[:MOST_FILES]))
+    by_file = in_turn(_mentioning(index, path) for path in files[:MOST_FILES])
     found = []
-    for entry in filter(
-        None,
-        (
-            _in_force(graph, each)
-            for each in _in_turn([by_words, on_code[:_MOST_ON_CODE], by_meaning, by_file, warnings])
-        ),
-    ):
+    every = in_turn([by_words, on_code[:_MOST_ON_CODE], by_meaning, by_file, warnings])
+    for entry in filter(None, (_in_force(graph, each) for each in every)):
         found.append(entry)
         if entry.kind == "error":
             linked = (edge.ends[0] for edge in graph.around(entry) if len(edge.ends) == 1)
@@ -109,10 +104,6 @@ def _in_force(graph: Graph, entry: Entry) -> Entry | None:
         seen.add(entry.id)
         entry = later[-1][1]
     return None if entry.is_obsolete or entry.bare else entry
-
-
-def _in_turn(lists: Iterable[Sequence[Entry]]) -> Iterable[Entry]:
-    return filter(None, chain(*zip_longest(*lists)))
 
 
 def _time(entry: Entry) -> float:

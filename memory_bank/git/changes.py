@@ -18,7 +18,7 @@ from memory_bank.markdown.compare import Difference
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import digest
-from memory_bank.store import atomic
+from memory_bank.store import atomic, user
 
 # A commit, or none yet, and the name of a copy of the files that were uncommitted.
 _CURSOR = re.compile(r"([0-9a-f]{40,64}|none)(?:\+([0-9a-z]{16}))?")
@@ -75,7 +75,7 @@ def _keep(files: dict[str, str | None]) -> str:
     data = json.dumps(files)
     name, folder = digest(data, length=16), _folder()
     with suppress(OSError):
-        atomic.make_folders(folder)
+        user.make_private(folder)
         atomic.replace(folder / f"{name}.json", data.encode(), folder, mode=0o600)
         kept = sorted(((path.stat().st_mtime, path) for path in folder.glob("*.json")), reverse=True)
         for at, (modified, path) in enumerate(kept):
@@ -85,9 +85,7 @@ def _keep(files: dict[str, str | None]) -> str:
 
 
 def _folder() -> Path:
-    import platformdirs
-
-    return platformdirs.user_cache_path("memory-bank", appauthor=False) / "cursors"
+    return user.cache_folder() / "cursors"
 
 
 def _text(either: Document | None) -> str | None:

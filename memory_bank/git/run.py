@@ -129,6 +129,10 @@ class Repository:
         found = self.text("rev-parse", "--verify", "--quiet", "--end-of-options", name, allowed=(0, 1, 128))
         return found if re.fullmatch(r"[0-9a-f]{40,64}", found) else ""
 
+    def merge_base(self, ours: str, theirs: str) -> str:
+        """Empty if either is, or they have nothing in common."""
+        return ours and theirs and self.text("merge-base", ours, theirs, allowed=(0, 1))
+
     def tree(self, commit: str) -> dict[str, tuple[str, str]]:
         """The mode and blob of each of the bank's files in a commit, by its name in the bank."""
         listed = (line.split("\t", 1) for line in self.fields("ls-tree", "-rz", commit, *self.paths)) if commit else ()

@@ -60,7 +60,7 @@ def disputed_files(bank: Bank, origin: Remote) -> list[str]:
     """Those in which a pull of what was last fetched would find a real conflict."""
     repository = origin.repository
     ours, theirs = repository.commit("HEAD"), repository.commit(origin.tracking)
-    base = ours and repository.text("merge-base", ours, theirs, allowed=(0, 1))
+    base = repository.merge_base(ours, theirs)
     try:
         bank.preview(Merger(repository, base, ours, theirs, "").plan)
     except Disputed as error:
@@ -103,7 +103,7 @@ def _pull(bank: Bank, origin: Remote, choice: Choice) -> tuple[Synced, str]:
     if unrecorded.exists():
         _record_merge(bank, origin, repository.commit(unrecorded.read_text(errors="replace").strip()))
     ours = _commit(bank, origin, "Update the memory bank")
-    base = ours and theirs and repository.text("merge-base", ours, theirs, allowed=(0, 1))
+    base = repository.merge_base(ours, theirs)
     if not theirs or base == theirs:
         return Synced([], ours), theirs
 
@@ -119,7 +119,7 @@ def _record_merge(bank: Bank, origin: Remote, theirs: str) -> str:
     """The files have their changes in them already."""
     repository = origin.repository
     ours = repository.commit("HEAD")
-    base = ours and theirs and repository.text("merge-base", ours, theirs, allowed=(0, 1))
+    base = repository.merge_base(ours, theirs)
     if theirs and base != theirs:
         ours = _commit(bank, origin, "Merge the memory bank", [theirs] if base == ours else [ours, theirs])
     (bank.folder / ".git" / _UNRECORDED).unlink()

@@ -8,7 +8,6 @@ from datetime import datetime
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError
 from memory_bank.markdown import append, edit, move, outline, pages, vocabulary
-from memory_bank.markdown.append import Spot
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry, random_id
 from memory_bank.markdown.forms import Revision
@@ -102,10 +101,6 @@ def new_page(draft: Draft, kind: str, title: str, now: datetime, fields: Mapping
     draft.put(document)
     assert document.page
     return document.page
-
-
-def end_of(document: Document) -> Spot:
-    return Spot(len(document.blocks))
 
 
 def _moves_for(document: Document, entry: Entry, revision: Revision) -> bool:

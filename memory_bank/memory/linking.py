@@ -24,6 +24,11 @@ def relation_name(given: str) -> str:
     return "_".join(given.casefold().split())
 
 
+def relation_names(given: str) -> tuple[str, ...]:
+    """From a list with commas."""
+    return tuple(filter(None, map(relation_name, given.split(","))))
+
+
 def aims(catalog: Catalog, given: Iterable[str], supersedes: Iterable[Entry] = ()) -> list[Aim]:
     found = [Aim(SUPERSEDES, entry) for entry in supersedes]
     for text in given:

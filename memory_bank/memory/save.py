@@ -154,7 +154,7 @@ def _add(draft: Draft, memory: Memory, aims: list[Aim], author: Author) -> Saved
         assert document.page
         editing.adopt(draft, [document.page])
         document = draft.open(document.name)
-        spot = editing.end_of(document)
+        spot = append.Spot(len(document.blocks))
     else:
         document, spot = homes.place(draft, memory.kind, status)
     box, word = marks_for(memory.kind, status)

@@ -14,7 +14,7 @@ from memory_bank.search.scoring import Scores
 
 _OBSOLETE = 0.5
 # What these add to a score: enough to break a near tie, and no more.
-_VOTE = 0.03
+_VOTE = 0.01
 _PIN = 0.02
 _NEW = 0.01
 _DAY = 86_400

@@ -162,7 +162,7 @@ def is_in_a_bank(folder: Path) -> bool:
 
 def other_banks(location: Location) -> list[Path]:
     """The banks elsewhere in the repository, nearest to its root first."""
-    root = _repository_of(location.project)
+    root = repository_of(location.project)
     if not root:
         return []
     found = (_bank_in(folder) for folder in islice(_folders_below(root), _MOST_FOLDERS_WALKED))
@@ -186,7 +186,7 @@ def _named(launch: Launch) -> Location | None:
         raise BankError(
             "no_workspace", f"{folder} cannot be the bank. Give --bank the absolute path of a folder of notes."
         )
-    return Location(project or _repository_of(folder) or folder.parent, folder)
+    return Location(project or repository_of(folder) or folder.parent, folder)
 
 
 def _project(given: str, base: Path | None) -> Path:
@@ -226,7 +226,7 @@ def _resolved_home(home: str) -> Path:
     return Path(os.path.realpath(home))
 
 
-def _repository_of(folder: Path) -> Path | None:
+def repository_of(folder: Path) -> Path | None:
     """A home folder that is a repository of dotfiles does not make one project of everything in it."""
     root = git_folders.root_above(folder)
     # A bank that is synced is a repository, and still no project.
@@ -236,7 +236,7 @@ def _repository_of(folder: Path) -> Path | None:
 
 
 def _project_above(start: Path) -> Path | None:
-    root = _repository_of(start)
+    root = repository_of(start)
     for folder in filter(_can_be_project, chain([start], start.parents)):
         bank = _bank_in(folder)
         if folder == root or (bank and (root or folder == start or _has_standard_file(bank))):

@@ -1,6 +1,7 @@
 """Turn a caller's file name into a file of the bank. Every read and write passes through `confine`."""
 
 import os
+import posixpath
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
@@ -73,6 +74,11 @@ def confine(folder: Path, name: str) -> Path:
             "outside_bank", f"{clip(name)} is a link that leads out of the bank's Markdown, so it is not used."
         )
     return path
+
+
+def in_project(path: str, project: Path) -> str:
+    """A caller's path to a file of the project, as git would list it."""
+    return posixpath.normpath(path.strip().replace("\\", "/")).removeprefix(f"{project.as_posix()}/")
 
 
 def close_to(name: str, names: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from memory_bank.markdown.forms import Revision
 from memory_bank.memory import editing, sessions
 from memory_bank.memory import save as saving
 from memory_bank.memory.catalog import Catalog, fold
+from memory_bank.store import names
 from memory_bank.tools import fields, replies
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
@@ -79,7 +80,7 @@ def _map(
     before, _, after = symbol.strip().partition("::")
     if language_of(before) and (after or "/" in before or before in graph.files):
         file, symbol = before, after
-    path = maps.in_project(file, snapshot.project) if file else ""
+    path = names.in_project(file, snapshot.project) if file else ""
     if path in snapshot.skipped:
         said = f"is generated, minified, unreadable or over {limits.describe(limits.SOURCE_FILE)}"
         raise BankError("not_found", f"{clip(path)} {said}, so it is not in the graph.")

@@ -11,7 +11,7 @@ from memory_bank.markdown import dates
 from memory_bank.markdown.entry import KINDS, OUTCOMES, PASSAGE_KINDS, STATUSES, outcome_named
 from memory_bank.memory.author import agent_name
 from memory_bank.memory.catalog import fold
-from memory_bank.memory.linking import relation_name
+from memory_bank.memory.linking import relation_names
 from memory_bank.search.filters import Filters
 from memory_bank.store import names, settings
 from memory_bank.tools.arguments import one_of
@@ -48,7 +48,7 @@ def of(
         tags=tuple(tag.lstrip("#").casefold() for tag in tags),
         since=moment(since, zone) if since else None,
         fields=tuple(values.items()),
-        relations=tuple(filter(None, map(relation_name, _words(relation)))),
+        relations=relation_names(relation),
     )
 
 

@@ -65,7 +65,7 @@ def get(
         # A version stands for all of an entry, so a part has none.
         return _paged(call, about | part, {}, [], offset)
 
-    relations = tuple(filter(None, map(linking.relation_name, relation.split(","))))
+    relations = linking.relation_names(relation)
     related = [("links", _link(edge)) for edge in graph.around(entry, depth, relations)]
     has = [] if related or not relations else sorted({edge.link.relation for edge in graph.around(entry)})
     related += [("observations", _observation(each, call.room)) for each in graph.observations(entry)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from memory_bank import limits
 from memory_bank.bank import Bank
-from memory_bank.errors import BankError, clip, nearest
+from memory_bank.errors import BankError, clip, nearest, system_failure
 from memory_bank.store import registry
 from memory_bank.store.locate import Location
 from memory_bank.tools import (
@@ -74,7 +74,7 @@ def call_tool(
     except BankError as error:
         reply = replies.error(error)
     except OSError as error:
-        reply = replies.error(BankError("io_error", f"{error}. Check the bank's folder and its permissions."))
+        reply = replies.error(system_failure(error))
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", name)
         message = (

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from tree_sitter import Node
 
-from memory_bank.code.facts import MODULE, SYMBOL, TOP, UNKNOWN, Kind, Relation, path_of
+from memory_bank.code.facts import MODULE, SYMBOL, UNKNOWN, Kind, Relation, path_of
 from memory_bank.code.languages.walk import Handler, Next, Writer, field, first, text
 
 _GENERICS = re.compile(r"(?:::)?<[^<>]*>|\[[^\[\]]*\]")
@@ -25,9 +25,7 @@ def _names(node: Node | None) -> list[str]:
 
 
 def _own_type(writer: Writer, scope: int) -> str:
-    while scope > TOP and writer.scopes[scope].kind != "members":
-        scope = writer.scopes[scope].parent
-    return SYMBOL + writer.scopes[scope].prefix.removesuffix(".")
+    return SYMBOL + writer.scopes[writer.members_around(scope)].prefix.removesuffix(".")
 
 
 def _function(writer: Writer, node: Node, scope: int) -> Next:

@@ -49,15 +49,12 @@ def _of_type(writer: Writer, node: Node | None, scope: int) -> str:
 
 
 def _class_around(writer: Writer, scope: int) -> str:
-    while scope > TOP and writer.scopes[scope].kind != "members":
-        scope = writer.scopes[scope].parent
-    return writer.scopes[scope].owner
+    return writer.scopes[writer.members_around(scope)].owner
 
 
 def _function(writer: Writer, node: Node, scope: int) -> Next:
     name, is_method = field(node, "name"), writer.scopes[scope].kind == "members"
-    above = node.parent.named_children if node.parent and node.parent.type == "decorated_definition" else ()
-    decorators = {text(each).lstrip("@").rpartition(".")[2] for each in above if each.type == "decorator"}
+    decorators = {each.lstrip("@").rpartition(".")[2] for each in _decorators(node)}
     returns = _of_type(writer, field(node, "return_type"), scope)
     gives = RECEIVER if text(field(node, "return_type")).strip("\"'").rpartition(".")[2] == "Self" else returns
     inner = writer.define(node, name, "method" if is_method else "function", scope, returns=gives, more=_shape(node))
@@ -74,12 +71,14 @@ def _function(writer: Writer, node: Node, scope: int) -> Next:
 
 def _shape(node: Node) -> str:
     """Its decorators and how deep each statement stands, which its text without blank space would not show."""
-    above = node.parent.named_children if node.parent and node.parent.type == "decorated_definition" else ()
     widths = [len(each) for each in _STATEMENT.findall(node.text or b"")]
     depths = {width: depth for depth, width in enumerate(sorted(set(widths)))}
-    return repr(
-        [*("".join(text(each).split()) for each in above if each.type == "decorator"), *map(depths.get, widths)]
-    )
+    return repr([*("".join(each.split()) for each in _decorators(node)), *map(depths.get, widths)])
+
+
+def _decorators(node: Node) -> list[str]:
+    above = node.parent.named_children if node.parent and node.parent.type == "decorated_definition" else ()
+    return [text(each) for each in above if each.type == "decorator"]
 
 
 def _parameters(

@@ -2,12 +2,9 @@
 
 from tree_sitter import Node
 
-from memory_bank.code.facts import EXPORTS, INSTANCE, SCOPE, SUPER, TOP, UNKNOWN, Kind, path_of
+from memory_bank.code.facts import EXPORTS, INSTANCE, SCOPE, SUPER, TOP, UNKNOWN, WHOLE_EXPORT, Kind, path_of
 from memory_bank.code.languages import script_paths as paths
 from memory_bank.code.languages.walk import Handler, Next, Writer, field, first, skip, text
-
-# The name that `module.exports = x` gives to x.
-WHOLE_EXPORT = "="
 
 _FUNCTIONS = ("arrow_function", "function_expression", "generator_function")
 _DECLARED_FUNCTIONS = ("function_declaration", "generator_function_declaration", "function_signature")

@@ -89,6 +89,11 @@ class Writer:
             owner = self.scopes[scope].owner if owner is None else owner
             self.facts.references.append(Reference(relation, owner, scope, _bounded(path), node.start_point.row + 1))
 
+    def members_around(self, scope: int) -> int:
+        while scope > TOP and self.scopes[scope].kind != "members":
+            scope = self.scopes[scope].parent
+        return scope
+
     def function_around(self, scope: int) -> int:
         while self.scopes[scope].kind != "function":
             scope = self.scopes[scope].parent
