@@ -8,7 +8,8 @@ from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip, nearest, quoted
 from memory_bank.markdown import changes, document, items
 from memory_bank.markdown.encoding import Source
-from memory_bank.markdown.entry import random_id
+from memory_bank.markdown.entry import is_adopted, random_id
+from memory_bank.memory.catalog import Catalog
 from memory_bank.store.trash import Record
 
 
@@ -29,9 +30,13 @@ def restore(bank: Bank, records: Sequence[Record]) -> str:
 
     def plan(draft: Draft) -> str:
         gains_first = sorted(records, key=lambda record: len(record.after) - len(record.before))
-        before = _id_counts(draft)
+        before, were = _id_counts(draft), Catalog(draft.documents())
         said = [_undo(draft, record) for record in gains_first]
-        doubled = {entry_id for entry_id, count in _id_counts(draft).items() if count > max(before[entry_id], 1)}
+        after = _id_counts(draft)
+        doubled = {entry_id for entry_id, count in after.items() if count > max(before[entry_id], 1)}
+        # An id that the write gave to hand-written text goes, and the text stays.
+        if gone := [were.with_id(each)[0] for each in before if each not in after and not is_adopted(each)]:
+            said.append(f"That also took out what the write had added: {were.listed(gone)}.")
         return " ".join([*said, *(text for record in records for text in _renamed(draft, record, doubled))])
 
     message, trashed = bank.change(plan)

@@ -115,6 +115,9 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 @click.option("-f", "--file", "file_name", metavar="NAME", help="Only this file or folder.")
 @click.option("--relation", help="Only entries with a link of this relation.")
 @click.option("--since", metavar="WHEN", help="A date, or an age such as 7d.")
+@click.option("--key", help="Only entries with this key.")
+@click.option("--agent", metavar="NAME", help="Only entries by this agent.")
+@click.option("--session", metavar="ID", help="Only entries of this work session.")
 @click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, help="How many hits.")
 @_OFFSET
 @shared_options
@@ -122,6 +125,7 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], limit: int, **filters: Any) -> None:
     """Find entries; with no words, the newest."""
     filters |= {name: ",".join(filters[name]) for name in ("kind", "status")}
+    filters["agent"] = filters["agent"] or options.agent
     hits: list[Reply] = []
     for page in options.pages("search_memory", query=" ".join(words), tags=list(tags), limit=limit, **filters):
         hits += page["results"]

@@ -29,8 +29,21 @@ from memory_bank.cli.common import Options, agent_option, shared_options
 from memory_bank.errors import BankError, system_failure
 from memory_bank.tools import replies
 
+# What people try first.
+_INSTEAD = {
+    "update": """Edit the file, or run: memory-bank call update_memory '{"id": "ID", "status": "doing"}'""",
+    "delete": """Edit the file, or run: memory-bank call delete_memory '{"id": "ID"}'""",
+    "done": "Run: memory-bank tasks --done ID",
+    "brief": "Run: memory-bank context",
+}
+
 
 class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _INSTEAD:
+            raise click.UsageError(f"No such command '{cmd_name}'. {_INSTEAD[cmd_name]}", ctx)
+        return super().get_command(ctx, cmd_name)
+
     def invoke(self, ctx: click.Context) -> Any:
         """The one place where a command's failure becomes a message and exit status 1."""
         options = ctx.ensure_object(Options)

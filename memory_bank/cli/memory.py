@@ -30,7 +30,7 @@ def context(options: Options, words: tuple[str, ...], task: str | None, files: t
 @click.argument("kind")
 @click.argument("text")
 @click.option("--title", help="A short name.")
-@click.option("--key", help="Replace the convention, pattern or focus with this key.")
+@click.option("--key", help="Replace the convention, pattern or focus with this key. For an annotation: path::symbol.")
 @click.option("-t", "--tag", "tags", multiple=True, help="May be repeated.")
 @click.option("--status", help="Such as doing or done.")
 @click.option("--confidence", help="high, medium or low.")
@@ -53,7 +53,7 @@ def save(options: Options, /, text: str, tags: tuple[str, ...], links: tuple[str
 
 
 @click.command()
-@click.option("--status", "statuses", multiple=True, type=click.Choice(TASK_STATUSES), help="Default: the open ones.")
+@click.option("--status", "statuses", multiple=True, type=click.Choice(("open", *TASK_STATUSES)), help="Default: open.")
 @click.option("--all", "every", is_flag=True, help="Finished, dropped and outdated ones too.")
 @click.option("-t", "--tag", "tags", multiple=True, help="A tag that they must have. May be repeated.")
 @click.option("--done", multiple=True, metavar="ID", help="Finish this task instead of listing. May be repeated.")

@@ -72,7 +72,7 @@ def _client(given: str) -> Client:
     if client := named(given):
         return client
     problem = f'There is no client "{given}".' if given else "Name a client."
-    raise click.UsageError(f"{problem} Choose from: {', '.join(CLIENTS)}.")
+    raise click.UsageError(f"{problem} Choose from: {', '.join(CLIENTS)}; or git.")
 
 
 def _set_up(options: Options, client: Client, dry_run: bool, remove: bool) -> Reply:

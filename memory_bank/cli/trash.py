@@ -17,7 +17,7 @@ from memory_bank.tools.replies import Reply
 @shared_options
 @pass_options
 def restore(options: Options, id: str | None, show: bool, everywhere: bool) -> None:
-    """List the trash, or bring back the text or the deleted entry with this ID."""
+    """List the trash, or undo the write with this ID, which may also be that of a deleted entry."""
     if show and not id:
         raise click.UsageError("--show needs an ID.")
     bank = options.workspaces.bank()
@@ -40,9 +40,10 @@ def _list(options: Options, records: list[Record]) -> None:
     if not found:
         click.echo("The trash is empty. With --all, a renamed bank's or removed worktree's is listed too.", err=True)
         return
-    columns = ("id", "time", "file", "lines", "text")
+    columns = ("id", "time", "file", "lines", "text", "reason")
     output.table(
-        ["Id", "When", "File", "Lines", "Starts with"], [[each[column] for column in columns] for each in found]
+        ["Id", "When", "File", "Lines", "Starts with", "The write"],
+        [[each[column] for column in columns] for each in found],
     )
 
 

@@ -11,7 +11,7 @@ from memory_bank.code.graph import CodeGraph, Node
 from memory_bank.code.languages import table
 from memory_bank.code.maps import CodeMap, is_named
 from memory_bank.errors import nearest
-from memory_bank.markdown.entry import Entry, digest
+from memory_bank.markdown.entry import Entry, digest, is_random_id
 from memory_bank.search import words
 from memory_bank.search.index import Index
 from memory_bank.store.names import in_project
@@ -63,6 +63,8 @@ def symbols_in(project: Path, files: Iterable[str]) -> list[Node]:
 def for_annotation(project: Path, key: str) -> tuple[str, str]:
     """Its field, and a warning if the key names no one symbol of a file that is there."""
     anchor = split(key, project)
+    if not anchor and key and not ("/" in key or table.language_of(key) or is_random_id(key)):
+        return "", f'The key "{key}" is not path::symbol, so changes to the code will go unnoticed.'
     facts = facts_of(project, anchor.file) if anchor else None
     if not (anchor and facts):
         return "", ""

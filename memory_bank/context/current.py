@@ -116,7 +116,9 @@ def gather(catalog: Catalog, zone: tzinfo) -> Current:
     found.pinned = bank.newest_first(each for each in chain(*bank.by_kind.values()) if each.fields and each.pinned)
     _focus(bank, found)
     _tasks(bank, found)
-    found.questions = _dated_first(bank, _still_open(bank, found, filter(bank.is_main, bank.active("question"))))
+    # Cline's "Active Decisions and Considerations" holds what is still to be decided too.
+    asked = [*bank.active("question"), *filter(_asks, bank.active("decision"))]
+    found.questions = _dated_first(bank, _still_open(bank, found, filter(bank.is_main, asked)))
     rules = [*bank.active("convention", "preference"), *(each for each in bank.active("pattern") if each.fields)]
     found.conventions = _dated_first(bank, rules)
     found.decisions = _decisions(bank)
@@ -302,6 +304,10 @@ def _dated_first(bank: _Bank, entries: Iterable[Entry]) -> list[Entry]:
 
 def _rank(bank: _Bank, entry: Entry) -> int:
     return bank.rank.get(entry.file, len(bank.rank))
+
+
+def _asks(entry: Entry) -> bool:
+    return not entry.fields and "\n" not in entry.content and entry.content.rstrip("* ").endswith(("?", "？"))
 
 
 def _is_over(entry: Entry) -> bool:

@@ -58,7 +58,7 @@ def find(
         (matched,) = scoring.by_keyword([index], query.terms)
         scores = ranking.best(source, matched, _CANDIDATES)
         # Only what can be shown sets the bar, and a replaced entry stands for its successor.
-        scores = {entry: score for entry, score in scores.items() if _in_force(graph, entry)}
+        scores = {entry: score for entry, score in scores.items() if graph.in_force(entry)}
         best = max(scores.values(), default=0)
         by_words = _above(scores, best * _GOOD_ENOUGH)[:_MOST]
         known = ranking.best(Source(index, Filters(UTC, _WARNINGS), votes), matched, _CANDIDATES)
@@ -68,7 +68,7 @@ def find(
     by_file = in_turn(_mentioning(index, path) for path in files[:MOST_FILES])
     found = []
     every = in_turn([by_words, on_code[:_MOST_ON_CODE], by_meaning, by_file, warnings])
-    for entry in filter(None, (_in_force(graph, each) for each in every)):
+    for entry in filter(None, map(graph.in_force, every)):
         found.append(entry)
         if entry.kind == "error":
             linked = (edge.ends[0] for edge in graph.around(entry) if len(edge.ends) == 1)
@@ -96,14 +96,6 @@ def _mentioning(index: Index, path: str) -> list[Entry]:
     is_lasting = ("annotation", "convention", "decision", *_WARNINGS)
     current = (entry for entry in found if not entry.is_obsolete)
     return sorted(current, key=lambda entry: (entry.kind not in is_lasting, -_time(entry), entry.id))[:_MOST]
-
-
-def _in_force(graph: Graph, entry: Entry) -> Entry | None:
-    seen = set()
-    while entry.status == "superseded" and entry.id not in seen and (later := graph.successors(entry)):
-        seen.add(entry.id)
-        entry = later[-1][1]
-    return None if entry.is_obsolete or entry.bare else entry
 
 
 def _time(entry: Entry) -> float:

@@ -20,7 +20,7 @@ from memory_bank.store import files
 from memory_bank.store.collections import Registered
 from memory_bank.store.files import Contents, FileStamp
 
-_NO_EXTRA = 'needs the documents extra. Install Memory Bank with it, as in pip install "PATH[documents]".'
+_NO_EXTRA = 'needs the documents extra. In a clone of Memory Bank, run pip install ".[documents]".'
 
 
 class Changes(NamedTuple):

@@ -34,6 +34,7 @@ HASH_LENGTH = 10
 PASSAGE_ID_LENGTH = 12
 
 # Crockford's digits: no i, l, o or u to misread.
+ID_DIGIT = "[0-9a-hjkmnp-tv-z]"
 _ID_DIGITS = bytes.maketrans(b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", b"0123456789abcdefghjkmnpqrstvwxyz")
 _FOR_OUTCOMES = {"partial_plus": "partial", "partial_minus": "partial", "success": "succeeded", "failure": "failed"}
 
@@ -119,8 +120,12 @@ def is_adopted(entry_id: str) -> bool:
     return len(entry_id) == HASH_LENGTH
 
 
+def is_random_id(text: str) -> bool:
+    return bool(re.fullmatch(f"{ID_DIGIT}{{8}}", text))
+
+
 def is_passage_id(text: str) -> bool:
-    return len(text) == PASSAGE_ID_LENGTH and bool(re.fullmatch("[0-9a-hjkmnp-tv-z]+", text))
+    return bool(re.fullmatch(f"{ID_DIGIT}{{{PASSAGE_ID_LENGTH}}}", text))
 
 
 def _spell(data: bytes) -> str:

@@ -57,8 +57,12 @@ class Catalog:
             return found[0]
         if not found:
             raise self._missing(wanted, by_name)
-        is_copied = len({entry.id for entry in found}) == 1
-        advice = "Remove all but one with write_memory_bank_file." if is_copied else "Name one by its id."
+        if len({entry.id for entry in found}) > 1:
+            advice = "Name one by its id."
+        elif self.documents[found[0].file].has_conflict_markers:
+            advice = "Settle the merge conflict first, by hand or with `memory-bank resolve`."
+        else:
+            advice = "Remove all but one with write_memory_bank_file."
         raise BankError("ambiguous", f'"{clip(wanted)}" names {len(found)} entries: {self.listed(found)}. {advice}')
 
     def candidates(self, wanted: str, source: str = "") -> list[Entry]:

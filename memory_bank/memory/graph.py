@@ -53,6 +53,14 @@ class Graph:
     def successors(self, entry: Entry) -> list[tuple[Link, Entry]]:
         return [(link, source) for link, source in self.incoming(entry) if link.relation == SUPERSEDES]
 
+    def in_force(self, entry: Entry) -> Entry | None:
+        """The entry, or the last of those that superseded it. None if that is obsolete too."""
+        seen = set()
+        while entry.status == "superseded" and entry.id not in seen and (later := self.successors(entry)):
+            seen.add(entry.id)
+            entry = later[-1][1]
+        return None if entry.is_obsolete or entry.bare else entry
+
     def observations(self, entity: Entry) -> list[Entry]:
         document = self.catalog.documents[entity.file]
         return [each for each in document.entries if each.kind == "observation"] if entity == document.page else []

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memory_bank.errors import BankError, clip, quoted
 from memory_bank.markdown.entry import PLAIN_LINK, SUPERSEDES, Entry, Link
 from memory_bank.memory.catalog import Catalog, fold, label
+from memory_bank.memory.graph import Graph
 
 _TYPED = re.compile(r"(\w[\w -]{0,60}?) *:(?!:) *(.*)", re.DOTALL)
 
@@ -21,7 +22,9 @@ class Aim(NamedTuple):
 
 
 def relation_name(given: str) -> str:
-    return "_".join(given.casefold().split())
+    name = "_".join(given.casefold().split())
+    # Taken for a relation of its own, a slip in this one would leave the old entry in force.
+    return SUPERSEDES if name in ("supercedes", "supersede", "superseeds") else name
 
 
 def relation_names(given: str) -> tuple[str, ...]:
@@ -45,6 +48,19 @@ def labelled(found: Iterable[Aim]) -> dict[Link, str]:
 
 def superseded_by(found: Iterable[Aim]) -> list[Entry]:
     return [aim.target for aim in found if aim.relation == SUPERSEDES]
+
+
+def rivals(catalog: Catalog, new: Entry, found: Iterable[Aim]) -> list[str]:
+    """A warning if what `new` supersedes had been superseded already. The caller may hold an old id."""
+    graph = Graph(catalog)
+    replaced = superseded_by(found)
+    later = (graph.in_force(old) for old in replaced if old.status == "superseded")
+    return [
+        f'{each.id} "{label(each)}" already superseded that, and stays in force. If it should not, call update_memory '
+        f"with id {new.id} and links supersedes:{each.id}."
+        for each in dict.fromkeys(later)
+        if each and each.id != new.id and each not in replaced
+    ][:2]
 
 
 def by_id(catalog: Catalog, entry: Entry) -> dict[Link, Link]:

@@ -1,7 +1,8 @@
 """Work sessions. One gets a file when it first records something, and becomes a handoff when it ends."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -22,6 +23,8 @@ UPDATED = "updated"
 
 _NEXT_STEPS = "Next steps"
 _CHECK_LENGTH = 3
+# Work that is merged into one of these goes on there. A topic branch that takes in a trunk is still at its own.
+_TRUNKS = ("main", "master", "trunk", "develop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,8 +84,23 @@ def latest_handoff(every: Iterable[Session], folder: Path) -> Session | None:
     if not ended or ended[-1].branch == branch:
         return ended[-1] if ended else None
     there = git_folders.branches(folder)
-    own = [each for each in ended if each.branch == branch or (branch in there and each.branch not in there)]
+    merged = _committed(folder) if branch in _TRUNKS else ()
+    own = [
+        each
+        for each in ended
+        if each.branch == branch or (branch in there and each.branch not in there) or each.entry.file in merged
+    ]
     return (own or ended)[-1]
+
+
+def _committed(folder: Path) -> Collection[str]:
+    from memory_bank.git.run import Repository
+
+    with suppress(BankError):
+        # A bank that is a repository of its own has every branch's handoffs in its one history.
+        if (repository := Repository.of(folder)).prefix:
+            return repository.tree(repository.commit("HEAD"))
+    return ()
 
 
 def recorded(catalog: Catalog, session_id: str) -> list[Entry]:

@@ -16,7 +16,7 @@ OFF = "none"
 TOKENIZER = "tokenizer.json"
 # In order of preference: the quantised one is a quarter of the size, and quicker.
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-INSTALL = 'Install Memory Bank with its extra, as in pip install "PATH[semantic]"'
+INSTALL = 'Install the extra, with pip install ".[semantic]" in a clone of Memory Bank'
 
 _NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _PACKAGES = ("onnxruntime", "tokenizers", "numpy")

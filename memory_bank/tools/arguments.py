@@ -122,6 +122,8 @@ def _array(argument: Argument, value: object) -> list[str]:
             value = [each.strip("'\" ") for each in str(value).strip("[] ").split(",")]
     if not isinstance(value, list):
         raise _wrong(argument, "a list of words", value)
+    if any(isinstance(each, dict | list) and each for each in value):
+        raise BankError("invalid_argument", f"{argument.name} must be a list of texts. {argument.description}")
     return [_string(argument, each).strip() for each in value if not _is_blank(each)]
 
 

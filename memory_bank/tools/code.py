@@ -133,6 +133,7 @@ def _notes(call: Call, start: Node, found: CodeMap) -> list[Reply]:
     for entry, node in sorted(notes.items(), key=lambda each: found.nodes.get(each[1], 0)):
         text = entry.title if entry.kind == "trace" and entry.title else f"{entry.title}\n{entry.content}".strip()
         note: Reply = {"id": entry.id, "kind": entry.kind, "symbol": str(node), "content": clip(text, _LONGEST_NOTE)}
+        note |= {"status": entry.status} if entry.status != "active" else {}
         listed.append(note | ({"cut": True} if len(text) > _LONGEST_NOTE else {}))
     return listed
 
@@ -173,14 +174,14 @@ def _edge(edge: Edge) -> Reply:
 
 TOOL = Tool(
     "query_code_graph",
-    "Who calls a function and what it calls, with the team's notes on it. Python, JS, TS, Go, Rust and Java.",
+    "Who calls a function and what it calls, with every entry that names it. Python, JS, TS, Go, Rust and Java.",
     (
         Argument("symbol", "Such as claim, Queue.claim or worker/queue.py::Queue.claim."),
         Argument("file", "Alone, lists this file's symbols."),
         Argument("direction", "callers, callees or both (default).", choices=DIRECTIONS),
         Argument("depth", "Steps to follow. Default 1.", "integer"),
         Argument("max_nodes", f"Default {_NODES}.", "integer"),
-        Argument("save_as", "Store the map as a trace with this name."),
+        Argument("save_as", "Store the map as a trace with this name. Only this writes."),
     ),
     query,
     destructive=True,

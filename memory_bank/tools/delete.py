@@ -38,8 +38,8 @@ def delete(call: Call, id: str) -> Reply:
 
 TOOL = Tool(
     "delete_memory",
-    "Delete an entry or a file; the user can restore it. For something that is merely out of date, "
-    "supersede or archive it instead.",
+    "Delete an entry or a file. Only the user can undo this, with `memory-bank restore ID`. If it is merely out of "
+    "date, supersede or archive it.",
     (Argument("id", "An entry's id, or a file's path.", required=True),),
     delete,
     destructive=True,

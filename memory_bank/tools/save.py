@@ -63,12 +63,10 @@ def save(
         aims = linking.aims(catalog, links, old)
         saved = saving.save(draft, catalog, memory, aims, author)
         reply: Reply = {"status": "success", "id": saved.entry.id, "file": saved.entry.file}
-        reply |= {"warnings": warnings} if warnings else {}
+        said = [*warnings, *linking.rivals(catalog, saved.entry, aims)]
         if saved.how != "duplicate" and session and not sessions.is_known(catalog, author.session):
-            reply["warnings"] = [
-                *warnings,
-                f"No session had the id {author.session}, so this entry begins one of that name.",
-            ]
+            said.append(f"No session had the id {author.session}, so this entry begins one of that name.")
+        reply |= {"warnings": said} if said else {}
         return reply, saved._replace(remarks=(*saved.remarks, *_left_behind(catalog, saved.entry, aims)))
 
     (reply, saved), trashed = call.bank.change(plan)
@@ -116,8 +114,8 @@ TOOL = Tool(
         Argument("title", "A short name: an entity's or a spec's."),
         Argument(
             "key",
-            "A convention, pattern or focus replaces the one with this key. An entity's type; an observation's "
-            "entity; an annotation's path::symbol or trace id.",
+            "Convention, pattern, focus: the same key replaces. Annotation (a note on code): path::symbol. "
+            "Entity: its type. Observation: its entity.",
         ),
         fields.TAGS,
         Argument("status", "Tasks and plans: todo (default), doing, blocked, done, dropped. Others: active, resolved."),

@@ -183,7 +183,7 @@ TOOL = Tool(
         Argument(
             "kind", "Such as decision, task, focus, question, change, pattern, error or note; several with commas."
         ),
-        Argument("status", "open, pinned, any status of update_memory, or a handoff's outcome."),
+        Argument("status", "open (unfinished tasks, plans, questions), pinned, a status, or a handoff's outcome."),
         Argument("tags", "Tags that a hit must all have.", "array"),
         Argument("relation", "Only entries with a link of this relation."),
         Argument("file_name", "Only this file or folder."),

@@ -156,11 +156,13 @@ def _present(**values: str) -> Reply:
 
 TOOL = Tool(
     "manage_session",
-    "start groups your later writes into a session. Call end before you stop, with a summary and next steps: the next "
-    "brief opens with them. get gathers what a session recorded; mark sets a handoff's outcome.",
+    "start (optional) groups later writes. Call end before you stop: the next brief opens with its summary and next "
+    "steps, which are not tasks. get gathers what a session recorded; mark sets a handoff's outcome.",
     (
         Argument("action", "start, end, get or mark.", required=True, choices=("start", "end", "get", "mark")),
-        Argument("id", "Default: your open session, or for get and mark the latest handoff. start resumes it."),
+        Argument(
+            "id", "Default: your open session, or for get and mark the latest handoff. start with one reopens it."
+        ),
         Argument("summary", "For end: what was done, and what failed.", limit=limits.ENTRY),
         Argument("next_steps", "For end: what to do next, a line each.", separator="\n", limit=limits.ENTRY),
         Argument("outcome", "succeeded, partial or failed."),

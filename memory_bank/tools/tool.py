@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from memory_bank import credentials, limits
 from memory_bank.bank import Bank
 from memory_bank.errors import BankError
-from memory_bank.markdown.entry import digest, is_passage_id
+from memory_bank.markdown.entry import digest, is_adopted, is_passage_id
 from memory_bank.markdown.outline import Heading
 from memory_bank.memory.author import Author
 from memory_bank.memory.catalog import Catalog
@@ -22,9 +22,7 @@ from memory_bank.workspaces import Workspaces
 if TYPE_CHECKING:
     from memory_bank.code.index import Snapshot
 
-WORKSPACE = Argument(
-    "workspace", "Not the default bank: a project's absolute path, a name, or global.", limit=limits.PATH
-)
+WORKSPACE = Argument("workspace", "Another bank: a project's absolute path, a name, or global.", limit=limits.PATH)
 FILE_NAME = Argument("file_name", "A file in the bank, such as progress.md.", required=True)
 OFFSET = Argument("offset", "next_offset from the previous page.", "integer")
 REQUEST_ID = Argument("request_id", "Any unique text. Repeating the call with it writes nothing twice.")
@@ -139,6 +137,11 @@ def locate_entry(call: Call, wanted: str, find: Callable[[], T]) -> T:
             raise BankError("not_found", message) from error
         if record := next((each for each in call.bank.trash.records() if wanted in each.entries), None):
             message = f"{wanted} is gone ({record.reason}). `memory-bank restore {record.id}` brings it back."
+            if is_adopted(wanted) and not record.reason.startswith("deleted"):
+                message = (
+                    f"{wanted} was edited or removed ({record.reason}). An edit gives hand-written text a new id, "
+                    f"which search_memory finds. `memory-bank restore {record.id}` would undo that write."
+                )
             raise BankError("not_found", message) from error
         raise
 

@@ -8,7 +8,7 @@ from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
 from memory_bank.markdown.entry import KINDS, Entry
-from memory_bank.memory import editing, moving, sessions
+from memory_bank.memory import editing, linking, moving, sessions
 from memory_bank.memory import update as updating
 from memory_bank.memory.catalog import Catalog, fold, is_file, label
 from memory_bank.memory.graph import Graph
@@ -73,6 +73,9 @@ def update(
         anchor, remarks = fields.anchor(call, written.get("key", entries[0].field("key"))) if is_vouched else ({}, [])
         now = updating.update(draft, catalog, entries, replace(changes, fields=written | anchor))
         remarks += _side_effects(catalog, draft, entries, new_title)
+        remarks += linking.rivals(catalog, entries[0], linking.aims(catalog, links))
+        if content and now[0].status == "superseded" and (later := Graph(catalog).in_force(entries[0])):
+            remarks.append(f"It is superseded; the entry in force is {later.id}.")
         if move_to:
             now[0], about_move = _move(draft, now[0], move_to.strip(), is_whole_file)
             remarks += about_move

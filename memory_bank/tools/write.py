@@ -123,7 +123,7 @@ TOOL = Tool(
             limit=limits.FILE,
             advice="Split it into several files.",
         ),
-        Argument("section_header", "Replace only this section, with its sub-sections."),
+        Argument("section_header", "Replace only the text under this heading, sub-sections too."),
         Argument(
             "old_text",
             "Replace only this passage, which must be unique. Needs no version.",

@@ -1,6 +1,5 @@
 """Annotations and traces whose code is gone, has moved or has changed."""
 
-import re
 from collections.abc import Iterator
 
 from memory_bank.code import anchors
@@ -8,10 +7,9 @@ from memory_bank.code.facts import MODULE, TOP, short
 from memory_bank.code.graph import CodeGraph, Node
 from memory_bank.code.languages.table import language_of
 from memory_bank.errors import BankError
-from memory_bank.markdown.entry import Entry
+from memory_bank.markdown.entry import Entry, is_random_id
 from memory_bank.upkeep.findings import Finding, Subject
 
-_ID = re.compile("[0-9a-hjkmnp-tv-z]{8}")
 _REMEDIES = {
     "annotation": "If the note still holds, give update_memory its key as it is now. Otherwise correct or archive it.",
     "trace": "Save the trace again under the same name, or archive it.",
@@ -22,7 +20,7 @@ def stale_anchors(subject: Subject) -> Iterator[Finding]:
     project = subject.location.project
     for entry in subject.current:
         key = entry.field("key")
-        if entry.kind == "annotation" and _ID.fullmatch(key) and not subject.catalog.with_id(key):
+        if entry.kind == "annotation" and is_random_id(key) and not subject.catalog.with_id(key):
             yield subject.about(entry, "anchor_gone", f"The trace {key} is gone.", "Correct its key, or archive it.")
     anchored = [(entry, anchor) for entry in subject.current for anchor in anchors.of(entry, project)]
     if not (anchored := [(entry, anchor) for entry, anchor in anchored if language_of(anchor.file)]):

@@ -117,6 +117,7 @@ CHECKS: tuple[Callable[[Subject], Iterable[Finding]], ...] = (
     sizes,
     repeats.repeated_ids,
     repeats.repeated_keys,
+    repeats.rival_successors,
     repeats.duplicates,
     repeats.near_duplicates,
     references.broken_links,

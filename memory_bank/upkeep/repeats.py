@@ -69,6 +69,8 @@ def repeated_ids(subject: Subject) -> Iterator[Finding]:
             remedy = (
                 "Delete one of them, or its <!-- id --> comment. After a compaction that was cut short, run it again."
             )
+            if subject.snapshot.documents[entry.file].has_conflict_markers:
+                remedy = "Settle the merge conflict, by hand or with `memory-bank resolve`."
             yield subject.about(entry, "repeated_id", problem, remedy, is_damage=True)
 
 
@@ -84,6 +86,16 @@ def repeated_keys(subject: Subject) -> Iterator[Finding]:
                 what = f'The entity "{label(entry)}"' if entry.kind == "entity" else f'The key "{key}"'
                 problem = f"{what} is also at {subject.where(first)} ({first.id})."
                 yield subject.about(entry, "repeated_key", problem, "Supersede one with the other.", is_damage=True)
+
+
+def rival_successors(subject: Subject) -> Iterator[Finding]:
+    """Two branches that each reverse one decision merge without a conflict."""
+    for old in (entry for entry in subject.catalog if entry.status == "superseded"):
+        later = (subject.graph.in_force(each) for _, each in subject.graph.successors(old))
+        first, *others = list(dict.fromkeys(filter(None, later))) or [old]
+        for entry in (each for each in others if each.kind == first.kind and each.kind not in TASK_KINDS):
+            problem = f'"{label(entry)}" and {subject.where(first)} ({first.id}) both supersede {old.id}.'
+            yield subject.about(entry, "rival_successors", problem, "If they disagree, supersede one with the other.")
 
 
 def _sameness(entry: Entry) -> object:

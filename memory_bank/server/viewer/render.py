@@ -14,6 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from memory_bank.markdown import front_matter, items, lines
+from memory_bank.markdown.entry import ID_DIGIT
 from memory_bank.store.names import is_markdown
 from memory_bank.tools.replies import Reply
 
@@ -22,7 +23,7 @@ MOST_CHARACTERS = 400_000
 
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|\n]{1,200})(?:\|([^\[\]\n]{0,200}))?\]\]")
 # An entry as the brief names it.
-_ID = re.compile(r"\[([0-9a-hjkmnp-tv-z]{8,11})( [\d-]{10})?\](?![(\[])")
+_ID = re.compile(rf"\[({ID_DIGIT}{{8,11}})( [\d-]{{10}})?\](?![(\[])")
 _STAMP = re.compile(r"\[(\d{4}-\d\d-\d\d \d\d:\d\d)(?::\d\d)?\] -(?= |$)", re.MULTILINE)
 _BOX = re.compile(r"\[([ xX])\] ")
 _OUTSIDE = re.compile(r"https?://|mailto:", re.IGNORECASE)
