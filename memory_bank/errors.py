@@ -3,7 +3,7 @@
 import difflib
 import errno
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
 Code = Literal[
     "ambiguous",
@@ -42,6 +42,8 @@ class BankError(Exception):
         self.code = code
         self.message = message
         self.retryable = retryable
+        # The other fields of a tool's error reply, such as the conflicts of a sync.
+        self.details: dict[str, Any] = {}
 
 
 def write_failure(error: OSError, name: str) -> BankError:

@@ -74,7 +74,9 @@ def _is_blank(value: object) -> bool:
 
 
 def _wrong(argument: Argument, wanted: str, value: object) -> BankError:
-    return BankError("invalid_argument", f"{argument.name} must be {wanted}, not {clip(json.dumps(value), 40)}.")
+    return BankError(
+        "invalid_argument", f"{argument.name} must be {wanted}, not {clip(json.dumps(value, default=repr), 40)}."
+    )
 
 
 def _string(argument: Argument, value: object) -> str:
