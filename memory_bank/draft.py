@@ -138,10 +138,9 @@ def commit(steps: Sequence[Step], trash: Trash, held: lock.Held) -> list[Record]
             if not _save(step.path, step.data, held, partial(_is_untouched, step, held), step.mode):
                 raise Overtaken
             saved.append(step)
+    except atomic.Unconfirmed:
+        raise  # Its file may stay, so the files before it must too.
     except (OSError, Overtaken, BankError) as error:
-        # This error alone comes after its file was replaced, so the files before it must stay too.
-        if isinstance(error, BankError) and not error.retryable:
-            raise
         _take_back(saved, held)
         for path in trashed:
             with suppress(OSError):

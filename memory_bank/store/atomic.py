@@ -11,10 +11,22 @@ from pathlib import Path
 
 from memory_bank.errors import BankError
 
-TEMPORARY_SUFFIX = ".tmp"
+_TEMPORARY_SUFFIX = ".tmp"
 
 _SHARING_RETRIES = 20
 _SHARING_PAUSE = 0.05
+
+
+class Unconfirmed(BankError):
+    """The one failure that comes after its file was replaced."""
+
+    def __init__(self, path: Path, reason: OSError) -> None:
+        super().__init__(
+            "io_error",
+            f"{path.name} was written, but the disk did not confirm it: {reason.strerror}. "
+            "Check the disk, and read the file before repeating the call.",
+        )
+        self.path, self.reason = path, reason
 
 
 def replace(
@@ -26,7 +38,7 @@ def replace(
     `mode` is for a new file, and is narrowed by the umask.
     """
     old = check_writable(path)
-    temporary = scratch / f"{os.urandom(8).hex()}{TEMPORARY_SUFFIX}"
+    temporary = scratch / f"{os.urandom(8).hex()}{_TEMPORARY_SUFFIX}"
     try:
         _write(temporary, data, old, mode)
         make_folders(path.parent)
@@ -58,6 +70,14 @@ def check_writable(path: Path) -> os.stat_result | None:
     if not (status.st_mode & 0o222 and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "the file is read-only")
     return status
+
+
+def clear_temporary_files(scratch: Path) -> None:
+    """Those that a killed process left. The caller holds the lock under which they are made."""
+    with suppress(OSError):
+        for name in os.listdir(scratch):
+            if name.endswith(_TEMPORARY_SUFFIX):
+                (scratch / name).unlink()
 
 
 def make_folders(folder: Path) -> None:
@@ -94,11 +114,7 @@ def _confirm(path: Path) -> None:
     try:
         sync_folder(path.parent)
     except OSError as error:
-        raise BankError(
-            "io_error",
-            f"{path.name} was written, but the disk did not confirm it: {error.strerror}. "
-            "Check the disk, and read the file before repeating the call.",
-        ) from error
+        raise Unconfirmed(path, error) from error
 
 
 def _write(temporary: Path, data: bytes, old: os.stat_result | None, mode: int) -> None:

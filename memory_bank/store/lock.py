@@ -68,11 +68,7 @@ def local_folder(folder: Path) -> Path:
 
 
 def _tidy(scratch: Path) -> None:
-    there = os.listdir(scratch)
-    # Temporary files are made only under the lock, so these are from a process that was killed.
-    for name in there:
-        if name.endswith(atomic.TEMPORARY_SUFFIX):
-            with suppress(OSError):
-                (scratch / name).unlink()
-    if ".gitignore" not in there:
-        atomic.replace(scratch / ".gitignore", _IGNORE_EVERYTHING, scratch)
+    atomic.clear_temporary_files(scratch)
+    if not os.path.lexists(scratch / ".gitignore"):
+        with suppress(atomic.Unconfirmed):  # The next write would make it again.
+            atomic.replace(scratch / ".gitignore", _IGNORE_EVERYTHING, scratch)

@@ -26,15 +26,16 @@ def _under(git: git_folders.GitFolders, bank: Path) -> Path:
 
 def store(bank: Path, name: str, data: bytes) -> Path:
     """Durably, and for its owner alone. The caller holds the bank's lock."""
-    *preferred, fallback = (folder / name for folder in folders(bank))
-    for path in preferred:
+    *preferred, fallback = folders(bank)
+    for folder in preferred:
         with suppress(PermissionError):  # Sandboxes often mount .git read-only.
-            if os.access(next(each for each in path.parents if each.exists()), os.W_OK):
-                return _write(path, data)
-    return _write(fallback, data)
+            if os.access(next(each for each in (folder / name).parents if each.exists()), os.W_OK):
+                return _write(folder, name, data)
+    return _write(fallback, name, data)
 
 
-def _write(path: Path, data: bytes) -> Path:
-    atomic.make_folders(path.parent)
-    atomic.replace(path, data, path.parent, mode=0o600)
-    return path
+def _write(folder: Path, name: str, data: bytes) -> Path:
+    atomic.make_folders(folder)
+    atomic.clear_temporary_files(folder)
+    atomic.replace(folder / name, data, folder, mode=0o600)
+    return folder / name

@@ -3,13 +3,14 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
 
 from memory_bank.markdown.changes import Change
 from memory_bank.markdown.entry import digest
-from memory_bank.store import private
+from memory_bank.store import atomic, private
 
 FORMAT = 1
 
@@ -52,7 +53,13 @@ class Trash:
         # The records of one write share an id and a time.
         name = f"{_stamp(datetime.fromisoformat(record.time))}-{record.id}_{digest(record.file, length=4)}.json"
         data = json.dumps({"format": FORMAT, **asdict(record)}, ensure_ascii=False, indent=1).encode()
-        return private.store(self._bank, f"trash/{name}", data)
+        try:
+            return private.store(self._bank, f"trash/{name}", data)
+        except atomic.Unconfirmed as error:
+            # The write that it is for will not happen.
+            with suppress(OSError):
+                error.path.unlink()
+            raise error.reason from None
 
     def records(self, *, whole_repository: bool = False) -> list[Record]:
         """Newest first. The whole repository includes worktrees that were removed and banks that were renamed."""

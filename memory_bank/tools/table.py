@@ -63,6 +63,7 @@ def call_tool(
     patience: float = 0,
 ) -> Reply:
     """Run a tool. A failure is a reply too, with "status": "error"."""
+    bank = None
     try:
         if not (tool := TOOLS.get(name)):
             raise no_such_tool(name, TOOLS)
@@ -73,6 +74,8 @@ def call_tool(
         reply = tool.run(Call(workspaces, workspace, bank, caller or Caller(), max_reply, progress, patience), **values)
     except BankError as error:
         reply = replies.error(error)
+        if error.code == "not_found" and bank and bank.skipped:
+            reply["message"] += f" Part of the bank was skipped: {bank.skipped[0]}"
     except OSError as error:
         reply = replies.error(system_failure(error))
     except Exception as error:

@@ -79,6 +79,8 @@ def update(
         if move_to:
             now[0], about_move = _move(draft, now[0], move_to.strip(), is_whole_file)
             remarks += about_move
+            if is_whole_file and call.bank.skipped:
+                remarks.append(f"Links in a file that was skipped may be broken: {call.bank.skipped[0]}")
         if draft.steps():
             sessions.note_write(draft, author, now)
         now = [_as_saved(draft, entry) for entry in now]
