@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import stat
+import sys
 import threading
 import time
 from collections import Counter
@@ -12,8 +13,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
+import soak
 from filelock import FileLock
-from support import entries, git, posix_only
+from support import entries, git, plain, posix_only
 
 from memory_bank.store import atomic, lock
 
@@ -130,6 +132,23 @@ def test_an_editors_save_during_a_write_is_kept(project, monkeypatch, existed):
     project.append("a.md", "ours")
 
     assert [entry.content for entry in entries(project.text("a.md"))] == ["- bbb", "ours"]
+
+
+def test_a_move_starts_over_if_an_editor_saves_both_of_its_files_halfway(project, monkeypatch):
+    moved = project.append("from.md", "moving")["id"]
+    project.put("to.md", "Title\n\n- one\n")
+    rename, saves = os.replace, ["from.md", "to.md"]
+
+    def rename_then_save(old, new):
+        rename(old, new)
+        while new.name == "to.md" and saves:
+            project.put(saves[-1], "By hand\n\n" + project.text(saves.pop()))
+
+    monkeypatch.setattr(os, "replace", rename_then_save)
+    project.update(moved, move_to="to.md")
+
+    assert project.text("from.md").strip() == "By hand"
+    assert plain(project.text("to.md")) == "By hand\n\nTitle\n\n- one\n- [T] - moving <!-- id kind:note -->\n"
 
 
 def test_a_file_that_never_stops_changing_gives_a_retryable_error(project, monkeypatch):
@@ -289,3 +308,11 @@ def test_the_mode_and_a_link_inside_the_bank_are_kept(project):
     assert stat.S_IMODE(real.stat().st_mode) == 0o640
     assert [hit["file"] for hit in project.search("two")] == ["real.md"]
     assert project.status()["files"] == ["alias.md", "real.md"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the soak's editor needs renameat2")
+def test_every_acknowledged_write_of_a_short_soak_is_accounted_for(project):
+    counts = soak.run(project, 10).counts
+
+    assert counts["acknowledged"] and counts["servers killed"] and counts["editor's saves"]
+    assert not (counts["lost"] or counts["deleted, and not in the trash"] or counts["searches unlike a fresh server's"])
