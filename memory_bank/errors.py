@@ -2,7 +2,7 @@
 
 import difflib
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 Code = Literal[
@@ -66,6 +66,12 @@ def clip(text: str, length: int = 80) -> str:
 
 def quoted(names: Iterable[str]) -> str:
     return ", ".join(f'"{clip(name)}"' for name in names)
+
+
+def misspelt(given: Iterable[str], known: Sequence[str]) -> tuple[str, str] | None:
+    """The first name that is nearly a known one, and that one. Other unknown names may be a later version's."""
+    pairs = ((name, meant) for name in given for meant in difflib.get_close_matches(name.lower(), known, 1, 0.8))
+    return next((pair for pair in pairs if pair[0] not in known), None)
 
 
 def nearest(wanted: str, choices: Iterable[str], count: int = 3) -> list[str]:

@@ -57,7 +57,9 @@ def run(bank: Bank, settings: Settings, *, is_asked_for: bool = False) -> Report
                     lessons = [*_extract(transcript, bank, after, settings, report), *lessons]
                 report.found += _keep(bank, transcript, lessons, after | {"stamp": stamp})
         except (OSError, ValueError, IndexError) as error:
-            report.problems.append(f"{name} could not be read ({type(error).__name__}). It is tried again next time.")
+            # A parser's message may quote what was said.
+            reason = (error.strerror or str(error)) if isinstance(error, OSError) else "it is not whole JSON"
+            report.problems.append(f"{name} could not be read: {reason}. It is tried again next time.")
     return report
 
 

@@ -1,5 +1,6 @@
 """What the user has turned on. It is in their own settings, since it names a command and reads their conversations."""
 
+import os
 import shlex
 from collections.abc import MutableMapping
 from pathlib import Path
@@ -23,7 +24,10 @@ def load() -> Settings:
     try:
         command = table.get("command", [])
         found = Settings(
-            [Location(Path(project), Path(bank)) for project, bank in table.get("projects", {}).items()],
+            [
+                Location(*(Path(os.path.expanduser(each)) for each in pair))
+                for pair in table.get("projects", {}).items()
+            ],
             shlex.split(command) if isinstance(command, str) else [word + "" for word in command],
             float(table.get("timeout", 120)),
             float(table.get("interval", 60)),
@@ -51,7 +55,9 @@ def turn_on(location: Location) -> None:
 def turn_off(locations: list[Location]) -> None:
     def change(settings: MutableMapping[str, Any]) -> None:
         projects = settings.get("capture", {}).get("projects", {})
-        for name in [name for name in projects if Path(name) in {each.project for each in locations}]:
+        for name in [
+            name for name in projects if Path(os.path.expanduser(name)) in {each.project for each in locations}
+        ]:
             del projects[name]
 
     if locations:

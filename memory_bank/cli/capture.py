@@ -19,7 +19,7 @@ def capture() -> None:
 @shared_options
 @pass_options
 def run_once(options: Options) -> None:
-    """Read what is new in them, once."""
+    """Read what is new in the transcripts, once."""
     from memory_bank.capture import candidates, run, settings
 
     bank = options.workspaces.bank()
@@ -35,7 +35,7 @@ def run_once(options: Options) -> None:
 @shared_options
 @pass_options
 def start(options: Options) -> None:
-    """Turn it on for this project, in your one background process."""
+    """Turn capture on for this project, in your one background process."""
     from memory_bank.capture import daemon, settings
 
     location = options.workspaces.bank().location
@@ -52,7 +52,7 @@ def start(options: Options) -> None:
 @shared_options
 @pass_options
 def stop(options: Options, every: bool) -> None:
-    """Turn it off for this project. The process stops with the last one."""
+    """Turn capture off for this project. The process stops with the last one."""
     from memory_bank.capture import daemon, settings
 
     settings.turn_off(settings.load().projects if every else [options.workspaces.bank().location])
@@ -66,7 +66,7 @@ def stop(options: Options, every: bool) -> None:
 @shared_options
 @pass_options
 def status(options: Options) -> None:
-    """Say whether it is on and running, and how many candidates wait."""
+    """Say whether capture is on and running, and how many candidates wait."""
     from memory_bank.capture import candidates, daemon, settings
 
     bank, pid = options.workspaces.bank(), daemon.running()

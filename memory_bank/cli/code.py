@@ -15,7 +15,7 @@ from memory_bank.tools.replies import Reply
 @click.argument("symbol", required=False)
 @click.option("-f", "--file", metavar="PATH", help="List this file's symbols, or look for SYMBOL there.")
 @click.option("-d", "--direction", type=click.Choice(DIRECTIONS), help="Default: both.")
-@click.option("--depth", type=click.IntRange(1, DEEPEST), help="Steps to follow. Default: 1.")
+@click.option("--depth", type=click.IntRange(1, DEEPEST), metavar="N", help="Steps to follow. Default: 1.")
 @click.option("--max-nodes", type=click.IntRange(1, MOST_NODES), metavar="N", help="Default: 50.")
 @click.option("--save-as", metavar="NAME", help="Store the map as a trace.")
 @click.option("--mermaid", is_flag=True, help="Print a Mermaid flowchart.")

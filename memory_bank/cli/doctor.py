@@ -16,7 +16,12 @@ _MOST_ENTRIES = 10
 @click.command()
 @click.option("--fix", is_flag=True, help="Fold exact duplicates, and move old finished entries to archive/.")
 @click.option(
-    "--older-than", type=click.IntRange(1), default=OLD_DAYS, show_default=True, metavar="DAYS", help="How old is old."
+    "--older-than",
+    type=click.IntRange(1),
+    default=OLD_DAYS,
+    show_default=True,
+    metavar="DAYS",
+    help="The age at which --fix moves a finished entry.",
 )
 @shared_options
 @pass_options

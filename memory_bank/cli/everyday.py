@@ -12,7 +12,9 @@ from memory_bank.tools.initialize import TEMPLATES
 from memory_bank.tools.replies import Reply
 
 _SECTION = click.option("-s", "--section", metavar="HEADING", help='A heading, or "Parent > Child".')
-_OFFSET = click.option("--offset", type=click.IntRange(0), help="Start here: next_offset of an earlier reply.")
+_OFFSET = click.option(
+    "--offset", type=click.IntRange(0), metavar="N", help="Start here: next_offset of an earlier reply."
+)
 
 
 @click.command()
@@ -118,7 +120,9 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 @click.option("--key", help="Only entries with this key.")
 @click.option("--agent", metavar="NAME", help="Only entries by this agent.")
 @click.option("--session", metavar="ID", help="Only entries of this work session.")
-@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, help="How many hits.")
+@click.option(
+    "-n", "--limit", type=click.IntRange(1), metavar="N", default=10, show_default=True, help="How many hits."
+)
 @_OFFSET
 @shared_options
 @pass_options
@@ -146,7 +150,7 @@ def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], l
 
 @click.command()
 @click.argument("id")
-@click.option("--depth", type=click.IntRange(1, DEEPEST), help="Follow links this far. Default: 1.")
+@click.option("--depth", type=click.IntRange(1, DEEPEST), metavar="N", help="Follow links this far. Default: 1.")
 @click.option("--relation", help="Follow only links of this relation.")
 @click.option("-c", "--collection", metavar="NAME", help="The collection of a passage, if it is restricted.")
 @_OFFSET

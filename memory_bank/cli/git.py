@@ -95,7 +95,9 @@ def resolve(options: Options, files: tuple[str, ...], prefer: Choice | None) -> 
 @click.command()
 @click.argument("id", required=False)
 @click.option("--since", metavar="WHEN", help="A date, or an age such as 7d.")
-@click.option("-n", "--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, help="How many changes.")
+@click.option(
+    "-n", "--limit", type=click.IntRange(1, 10**9), metavar="N", default=20, show_default=True, help="How many changes."
+)
 @shared_options
 @pass_options
 def log(options: Options, id: str | None, since: str | None, limit: int) -> None:

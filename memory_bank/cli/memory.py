@@ -31,10 +31,12 @@ def context(options: Options, words: tuple[str, ...], task: str | None, files: t
 @click.argument("text")
 @click.option("--title", help="A short name.")
 @click.option("--key", help="Replace the convention, pattern or focus with this key. For an annotation: path::symbol.")
-@click.option("-t", "--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("-t", "--tag", "tags", multiple=True, help="A word to filter by. May be repeated.")
 @click.option("--status", help="Such as doing or done.")
 @click.option("--confidence", help="high, medium or low.")
-@click.option("-l", "--link", "links", multiple=True, metavar="RELATION:TARGET", help="May be repeated.")
+@click.option(
+    "-l", "--link", "links", multiple=True, metavar="RELATION:TARGET", help="As in part_of:ID. May be repeated."
+)
 @click.option("--supersedes", metavar="ID", help="The entry that this one replaces.")
 @click.option("--session", metavar="ID", help="The work session that it belongs to.")
 @click.option("--request-id", metavar="ID", help="Repeating the command with this id writes nothing twice.")

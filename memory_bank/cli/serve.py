@@ -50,7 +50,7 @@ def _url(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
 @click.option("--remote", metavar="URL", callback=_url, help="Pass calls on to that server, with MEMORY_BANK_TOKEN.")
 @click.option("--http", is_flag=True, help="Serve MCP, REST and the viewer over HTTP. The options below go with it.")
 @click.option("--host", help="Default: 127.0.0.1.")
-@click.option("--port", type=click.IntRange(0, 65535), help=f"Default: {_PORT}. 0 takes a free one.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help=f"Default: {_PORT}. 0 takes a free one.")
 @click.option("--offer", "others", multiple=True, metavar="WORKSPACE", help="Serve this one too. May be repeated.")
 @click.option("--collection", "named", multiple=True, metavar="NAME", help="Serve this collection. May be repeated.")
 @click.option("--public-url", metavar="URL", callback=_url, help="Where clients reach it, behind a proxy.")
@@ -160,7 +160,7 @@ def _token() -> str:
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: a free one.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", default=0, help="Default: a free one.")
 @click.option("--no-open", is_flag=True, help="Only print the link.")
 @agent_option
 @bank_options

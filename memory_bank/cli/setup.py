@@ -17,7 +17,7 @@ from memory_bank.workspaces import Workspaces
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete", "unchanged": "unchanged"}
 
 
-@click.command(epilog=f"\b\nCLIENT is one of:\n  {' '.join(CLIENTS)} git")
+@click.command(epilog=f"\b\nCLIENT is one of:\n  {', '.join(CLIENTS)}, git.")
 @click.argument("words", metavar="CLIENT", nargs=-1)
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @click.option("--remove", is_flag=True, help="Take out what setup added. The bank stays.")

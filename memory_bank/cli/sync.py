@@ -55,7 +55,7 @@ def status(options: Options) -> None:
 
 @sync.command()
 @click.option("--since", metavar="WHEN", help="A commit, a date, an age such as 7d, or a cursor. Default: HEAD.")
-@click.option("--offset", type=click.IntRange(0), help="Start here: next_offset of an earlier reply.")
+@click.option("--offset", type=click.IntRange(0), metavar="N", help="Start here: next_offset of an earlier reply.")
 @shared_options
 @pass_options
 def changes(options: Options, since: str | None, offset: int | None) -> None:

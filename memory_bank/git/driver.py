@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from memory_bank import limits
 from memory_bank.errors import BankError
 from memory_bank.git import run
 from memory_bank.git.run import Repository
@@ -38,7 +39,9 @@ def merge(base: Path, ours: Path, theirs: Path, marker_size: int, name: str) -> 
         print(f"memory-bank: {name} is merged by line, after a fault ({type(error).__name__}).", file=sys.stderr)
         merged = None
     if merged:
-        ours.write_bytes(merged.source.encode())
+        if ours.write_bytes(merged.source.encode()) > limits.FILE:
+            said = f"is now over {limits.describe(limits.FILE)}, so it will be skipped until you split it"
+            print(f"memory-bank: {name} {said}.", file=sys.stderr)
         return not merged.conflicts
     paths = [str(path.absolute()) for path in (ours, base, theirs)]
     done = run.run(Path.cwd(), "merge-file", f"--marker-size={marker_size}", *_LABELS, *paths, allowed=range(256))

@@ -5,13 +5,16 @@ from collections.abc import Callable, Mapping, MutableMapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memory_bank.store import git_folders, user
+from memory_bank.errors import clip
+from memory_bank.store import git_folders, registry, user
 
 # As the collection of a search: every one that is not restricted, and none.
 ALL = "all"
 NONE = "none"
 
-_RULE = "each [[collections]] must have a name, a project, an absolute path, and restricted as true or false"
+_RULE = (
+    "each [[collections]] must have a name, an absolute path and project (or global), and restricted as true or false"
+)
 
 
 class Registered(NamedTuple):
@@ -77,6 +80,9 @@ def _place(every: list[Registered], wanted: Registered) -> int | None:
 def _read(table: object) -> Registered:
     if not isinstance(table, Mapping):
         raise user.invalid(_RULE)
+    if unknown := next((key for key in table if key not in Registered._fields), None):
+        # It may be meant to restrict the folder.
+        raise user.invalid(f'a collection has "{clip(unknown)}", but takes only {", ".join(Registered._fields)}')
     texts = [table.get(key) for key in ("name", "project", "path")]
     restricted, extensions = table.get("restricted", False), table.get("extensions", [])
     if not (isinstance(extensions, list) and all(isinstance(each, str) for each in extensions)):
@@ -84,6 +90,7 @@ def _read(table: object) -> Registered:
     if not (isinstance(restricted, bool) and all(isinstance(each, str) and "\0" not in each for each in texts)):
         raise user.invalid(_RULE)
     name, project, path = map(str, texts)
-    if not os.path.isabs(path := os.path.expanduser(path)):
+    project, path = os.path.expanduser(project), os.path.expanduser(path)
+    if not (os.path.isabs(path) and (project == registry.GLOBAL or os.path.isabs(project))):
         raise user.invalid(_RULE)
     return Registered(name, project, Path(path), restricted, tuple(each.lstrip(".").lower() for each in extensions))

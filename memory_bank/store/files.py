@@ -85,6 +85,8 @@ def _list(folder: Path, prefix: str, children: Iterable[os.DirEntry[str]], listi
         try:
             if child.is_file(follow_symlinks=False):
                 if not (name[-3:] == ".md" or names.is_markdown(name)):
+                    if name != names.SETTINGS == name.lower():
+                        listing.warnings.append(f"{name} is ignored on Linux. Rename it {names.SETTINGS}.")
                     continue
                 if name.isascii() or _is_unicode(name, listing):
                     # On Windows the directory's own copy of the stamp can lag behind the file's.

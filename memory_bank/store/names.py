@@ -11,6 +11,7 @@ from memory_bank import limits
 from memory_bank.errors import BankError, clip, nearest, quoted
 
 LOCAL = ".local"
+SETTINGS = "config.toml"
 
 _PREFIX = re.compile(r"(?:\.kilocode/rules/)?memory[-_]bank/", re.IGNORECASE)
 # Refused on every system, because the bank is checked out on teammates' Windows machines too.

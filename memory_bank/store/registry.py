@@ -32,7 +32,7 @@ def is_name(given: str) -> bool:
 def load() -> dict[str, Registered]:
     try:
         return {
-            name: Registered(Path(each["project"]), Path(each["bank"]) if "bank" in each else None)
+            name: Registered(_path(each["project"]), _path(each["bank"]) if "bank" in each else None)
             for name, each in user.settings().get("workspaces", {}).items()
         }
     except (KeyError, TypeError, AttributeError) as error:
@@ -74,3 +74,7 @@ def unknown(name: str) -> BankError:
         f'There is no workspace named "{clip(name)}". Use {names}, or a project\'s absolute path, '
         "as the workspace argument or with --workspace. `memory-bank workspace add NAME PATH` registers a name.",
     )
+
+
+def _path(given: str) -> Path:
+    return Path(os.path.expanduser(given))

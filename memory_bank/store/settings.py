@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from pathlib import Path
 
-from memory_bank.errors import BankError, clip
+from memory_bank.errors import BankError, clip, misspelt
 from memory_bank.markdown import encoding
-from memory_bank.store import files
+from memory_bank.store import files, names
 
-NAME = "config.toml"
+NAME = names.SETTINGS
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +36,14 @@ def _parse(text: str) -> Settings:
     from zoneinfo import ZoneInfo
 
     try:
-        # Other keys are left alone: a teammate may run a later version.
-        zone = tomllib.loads(text).get("timezone", "UTC")
+        parsed = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         return Settings(problem=f"{NAME} is not valid TOML: {clip(str(error))}. Correct it.")
+    # Other keys are left alone: a teammate may run a later version.
+    is_nested = any(isinstance(each, dict) and "timezone" in each for each in parsed.values())
+    if "timezone" not in parsed and (is_nested or misspelt(parsed, ["timezone"])):
+        return Settings(problem=f'{NAME} must have timezone = "…" spelt just so, and above any [table]. Correct it.')
+    zone = parsed.get("timezone", "UTC")
     try:
         return Settings(ZoneInfo(zone))
     except (KeyError, ValueError, TypeError, OSError):

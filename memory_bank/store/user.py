@@ -6,11 +6,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from memory_bank.errors import BankError, clip, write_failure
+from memory_bank.errors import BankError, clip, misspelt, write_failure
 from memory_bank.markdown import encoding
 from memory_bank.store import atomic, lock
 
 _APPLICATION = "memory-bank"
+_TABLES = ("workspaces", "collections", "semantic", "capture")
 _VARIABLES = (
     ("APPDATA", "LOCALAPPDATA") if os.name == "nt" else ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 )
@@ -90,7 +91,11 @@ def _parse(text: str) -> dict[str, Any]:
         return {}
     import tomllib
 
-    return tomllib.loads(text)
+    parsed = tomllib.loads(text)
+    # Ignored, a mistyped [[collections]] would lift its restriction.
+    if slip := misspelt(parsed, _TABLES):
+        raise invalid(f'"{clip(slip[0])}" must be spelt {slip[1]}')
+    return parsed
 
 
 def _text(path: Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -35,19 +36,24 @@ LANGUAGES = (
     Language("java", ("java",), "tree_sitter_java:language", "by_name:JAVA"),
 )
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
+# Not a line that may close a string.
+_COMMENTS = re.compile(rb"""(?:^[ \t]*+#(?!.*(?:"{3}|'{3})).*\n(?:[ \t]*+\n)*+)++""", re.MULTILINE)
+_LONGEST_RUN = 100
 
 
 def language_of(name: str) -> Language | None:
-    return _BY_EXTENSION.get(name.rpartition(".")[2]) if "." in name else None
+    return _BY_EXTENSION.get(name.rpartition(".")[2].lower()) if "." in name else None
 
 
 def family_of(name: str) -> str:
-    return _BY_EXTENSION[name.rpartition(".")[2]].family
+    return _BY_EXTENSION[name.rpartition(".")[2].lower()].family
 
 
 def parse(language: Language, data: bytes) -> Tree:
     from tree_sitter import Parser
 
+    if language.family == "python":
+        data = _COMMENTS.sub(_blank_if_long, data)
     return Parser(_loaded(language)[0]).parse(data)
 
 
@@ -55,6 +61,11 @@ def read(language: Language, data: bytes) -> Facts:
     from memory_bank.code.languages import walk
 
     return walk.read(parse(language, data).root_node, data, _loaded(language)[1])
+
+
+def _blank_if_long(run: re.Match[bytes]) -> bytes:
+    """Python's grammar looks ahead over the rest of a run of comments at each of its lines."""
+    return re.sub(rb"[^\n]", b" ", run[0]) if run[0].count(b"\n") > _LONGEST_RUN else run[0]
 
 
 @cache
