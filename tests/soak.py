@@ -98,7 +98,7 @@ class Soak:
             [
                 ("update_memory", {"status": "doing"}, State(old.file, old.content, "doing")),
                 ("update_memory", {"content": text}, State(old.file, text, old.status)),
-                ("update_memory", {"move_to": f"{file}#Later"}, State(file, old.content, old.status)),
+                ("update_memory", {"move_to": f"{file}#Backend"}, State(file, old.content, old.status)),
                 ("write_memory_bank_file", {"content": text}, State(old.file, text, old.status)),
                 ("delete_memory", {}, None),
             ]
@@ -169,8 +169,11 @@ class Soak:
             if all(each in allowed for each in there) and len(there) <= len(set(allowed) - {None} or [None]):
                 self.note("entries in two files after a killed move", len(there) > 1)
                 self.note("deleted, and not in the trash", allowed == [None] and name not in in_trash)
+            elif name in self.overwritten:
+                self.note("lost to the editor's own save")
             else:
-                self.note("lost to the editor's own save" if name in self.overwritten else "lost")
+                self.note("lost")
+                print(f"{name} is {there}, and should be one of {allowed}")
 
     def compare_indexes(self):
         fresh = Server(self.project.root, "--max-reply", "1000000")
@@ -185,7 +188,7 @@ class Soak:
 
 def run(project, seconds, seed=0):
     for file in FILES:
-        project.put(file, "# Work\n\nSaved 0 times by hand.\n\n## Next Steps\n\n## Later\n")
+        project.put(file, "# Work\n\nSaved 0 times by hand.\n\n## Next Steps\n\n## Backend\n")
     soak = Soak(project)
     chances = [random.Random(f"{seed} {at}") for at in range(7)]
     try:

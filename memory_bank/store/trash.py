@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 
 from memory_bank.markdown.changes import Change
@@ -45,8 +46,9 @@ class Record:
 class Trash:
     def __init__(self, bank: Path) -> None:
         self._bank = bank
-        # Records never change, so each is read once to learn its requests.
-        self._requests: dict[Path, dict[str, dict[str, str]]] = {}
+        # Records never change, so each is read once to learn its requests: its name, and its file by each of them.
+        self._read: set[str] = set()
+        self._holders: dict[str, str] = {}
 
     def put(self, record: Record) -> Path:
         """Store a record durably. The caller holds the bank's lock."""
@@ -70,22 +72,26 @@ class Trash:
 
     def answer_to(self, request: str, since: datetime) -> dict[str, str] | None:
         oldest = _stamp(since)
-        for path in self._paths():
-            if path.name < oldest:
-                break
-            if path not in self._requests:
-                record = _load(path)
-                self._requests[path] = record.requests if record else {}
-            if request in self._requests[path]:
-                return self._requests[path][request]
-        return None
+        recent = {name: folder for folder, name in self._listed() if name >= oldest}
+        for name in sorted(recent.keys() - self._read):
+            record = _load(recent[name] / name)
+            self._holders |= dict.fromkeys(record.requests if record else (), name)
+        self._read = set(recent)
+        name = self._holders.get(request, "")
+        record = _load(recent[name] / name) if name in recent else None
+        return record.requests.get(request) if record else None
 
     def _paths(self, whole_repository: bool = False) -> list[Path]:
+        return [
+            folder / name for folder, name in sorted(self._listed(whole_repository), key=itemgetter(1), reverse=True)
+        ]
+
+    def _listed(self, whole_repository: bool = False) -> list[tuple[Path, str]]:
         *in_git, local = (folder / "trash" for folder in private.folders(self._bank))
         if whole_repository and in_git:
             in_git = [path for folder in in_git for path in folder.parent.parent.glob("*/trash")]
-        paths = [folder / name for folder in (*in_git, local) if folder.is_dir() for name in os.listdir(folder)]
-        return sorted((path for path in paths if _NAME.fullmatch(path.name)), key=lambda path: path.name, reverse=True)
+        there = (folder for folder in (*in_git, local) if folder.is_dir())
+        return [(folder, name) for folder in there for name in os.listdir(folder) if _NAME.fullmatch(name)]
 
 
 def _stamp(time: datetime) -> str:
