@@ -13,6 +13,10 @@ settings.register_profile("long", settings.get_profile("seeded"), derandomize=Fa
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--add-to-surface", action="store_true", help="Add what is new to tests/surface.txt.")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or settings from the developer's shell."""
