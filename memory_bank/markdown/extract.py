@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
+from operator import itemgetter
 
 from memory_bank.markdown import blocks as scanner
 from memory_bank.markdown import dates, items, lines, mentions, outline, pages, pieces, places, vocabulary
@@ -52,7 +53,11 @@ def extract(
             known = piece.place, piece.form, _from_piece(piece, file)
         made[piece.blocks] = known
         found.append((known[2], piece.line))
-    return dict(_tell_twins_apart(found)), cut, made
+    entries = dict(_tell_twins_apart(found))
+    if len(entries) < len(found):
+        # Identical copies of a written entry are one, which has the last copy's line and so must have its place too.
+        entries = dict(sorted(entries.items(), key=itemgetter(1)))
+    return entries, cut, made
 
 
 def _pieces(
