@@ -136,7 +136,12 @@ def find_comment(line: str) -> re.Match[str] | None:
 
 
 def fields_of(comment: re.Match[str]) -> Fields:
-    return tuple(_decode(field) for field in comment[1].split())
+    """Each name once, with its first value, so that every reader agrees and nothing displaces the id."""
+    fields: dict[str, str] = {}
+    for field in comment[1].split():
+        name, colon, value = field.partition(":")
+        fields.setdefault(name, unquote(value) if colon else "yes")
+    return tuple(fields.items())
 
 
 def without_comment(comment: re.Match[str]) -> str:
@@ -280,8 +285,3 @@ def _encode(value: str) -> str:
     # Letters of any script stay readable. Two hyphens in a row would end the comment for some renderers.
     safe = "".join(each if each.isalnum() else quote(each, safe=",/:@+") for each in value)
     return safe.replace("--", "-%2D")
-
-
-def _decode(field: str) -> tuple[str, str]:
-    name, colon, value = field.partition(":")
-    return name, unquote(value) if colon else "yes"
