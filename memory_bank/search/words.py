@@ -30,6 +30,8 @@ _NOT_IN_A_NAME = re.compile(r'[,;()|="]|(?<!:):(?!:)')
 # Variation selectors, and the soft hyphen.
 _UNSEEN = re.compile("[\ufe00-\ufe0f\u20e3\xad]")
 _QUOTED = re.compile(r'(?<![\w"])"([^"]+)"(?!\w)|“([^“”]+)”', re.ASCII)
+_SYMBOL_OR_MARK = re.compile(r"[^\x00-\x7f\w\s]")
+_BETWEEN_PUNCTUATION = re.compile(r"(?:[a-zA-Z0-9]|[^\x00-\x7f\s])+")
 _WORD = re.compile(r"[^\W_]+")
 # Words that stand together earn this on top of what each earns alone. At full weight a name would count twice.
 _TOGETHER = 0.25
@@ -73,10 +75,10 @@ class Query:
 
 
 def prepare(text: str) -> str:
-    """`getUserName` becomes "get User Name" and is added whole at the end, so that either spelling finds it."""
+    """`getUserName` becomes "get user name" and is added whole at the end, so that either spelling finds it."""
     text = _normalise(text)
     if not text.isascii():
-        text = _UNSPACED.sub(_spaced, text)
+        text = _UNSPACED.sub(_spaced, _with_ascii_symbols(text))
     chunks = text.split()
     extra = []
     for at, chunk in enumerate(chunks):
@@ -87,7 +89,8 @@ def prepare(text: str) -> str:
             extra.append(chunk)
         if not chunk.isalpha():
             extra += [name or version for name, version in _NUMBERED.findall(chunk)]
-    return " ".join(chunks + extra)
+    # As a query is: SQLite does not know the capitals of every script.
+    return " ".join(chunks + extra).lower()
 
 
 def parse(query: str) -> Query:
@@ -113,7 +116,7 @@ def parse(query: str) -> Query:
 
 def telling(text: str) -> set[str]:
     """The words of a text that say something."""
-    return set(_WORD.findall(prepare(text).lower())) - _STOP_WORDS
+    return set(_WORD.findall(prepare(text))) - _STOP_WORDS
 
 
 def separate(text: str) -> list[Term]:
@@ -143,9 +146,12 @@ def _normalise(text: str) -> str:
 
 
 def _parts(chunk: str) -> list[str]:
-    if chunk.isascii():
-        return _WORD.findall(chunk)
-    return "".join(each if unicodedata.category(each)[0] in "LNM" else " " for each in chunk).split()
+    return _BETWEEN_PUNCTUATION.findall(_with_ascii_symbols(chunk))
+
+
+def _with_ascii_symbols(text: str) -> str:
+    """SQLite takes any character that its old tables lack for a letter, so "🧪Tests" would be one word."""
+    return _SYMBOL_OR_MARK.sub(lambda found: found[0] if unicodedata.category(found[0])[0] == "M" else "-", text)
 
 
 def _pairs(run: str) -> list[str]:
