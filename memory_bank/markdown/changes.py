@@ -153,12 +153,7 @@ def _find(haystack: list[str], needle: list[str], near: int) -> int | None:
 
 def _join(parts: list[str], like: str) -> str:
     end = lines.line_end(like)
-    ended = [*(line if _end(line) else line + end for line in parts[:-1]), *parts[-1:]]
-    for at in range(1, len(ended)):
-        # A blank line's LF after a lone CR would read as one CRLF.
-        if ended[at] == "\n" and ended[at - 1].endswith("\r"):
-            ended[at] = "\r"
-    return "".join(ended)
+    return lines.join([*(line if _end(line) else line + end for line in parts[:-1]), *parts[-1:]])
 
 
 def _common_ends(before: list[str], after: list[str]) -> tuple[int, int]:

@@ -73,6 +73,8 @@ class Document:
         # Checked before the parse so that the refusal is quick. The exact size in bytes is checked on saving.
         if len(self.text) - (end - start) + len(new) > limits.FILE:
             raise too_large(self.name)
+        above, below = self.text[start - 1 : start], self.text[end : end + 1]
+        new = lines.join([above, new, below]).removeprefix(above).removesuffix(below)
         return parse(self.name, self.source.splice(start, end, new), self)
 
     @property
@@ -122,16 +124,13 @@ class Document:
             first, last = self.offset_of(start), self.offset_of(end)
             parts += [self.text[reached:first], self._in_place_of(first, last, new)]
             reached = last
-        return self.splice(self.offset_of(spans[0][0]), reached, "".join(parts))
+        return self.splice(self.offset_of(spans[0][0]), reached, lines.join(parts))
 
     def _in_place_of(self, first: int, last: int, new: Sequence[str]) -> str:
         old, text = self.text[first:last], "".join(f"{line}\n" for line in new)
         if new and last == len(self.text) and self.text[-1:] not in ("", "\r", "\n"):
             text = text[:-1] if old else f"\n{text}"
-        text = changes.with_line_ends(old, text, lines.line_end(self.text, first))
-        # A blank line's LF after a lone CR would read as one CRLF.
-        is_split = self.text[first - 1 : first] == "\r" and (text or self.text[last : last + 1]).startswith("\n")
-        return "\n" * is_split + text
+        return changes.with_line_ends(old, text, lines.line_end(self.text, first))
 
     def faults(self) -> list[Fault]:
         found = []

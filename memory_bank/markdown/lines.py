@@ -1,6 +1,8 @@
 """Lines as Markdown counts them: `str.splitlines` also breaks at form feeds and U+2028, which it does not."""
 
 import re
+from collections.abc import Iterable
+from itertools import pairwise
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _END = re.compile(r"\r\n|\r|\n")
@@ -24,6 +26,12 @@ def line_end(text: str, near: int = 0) -> str:
         return "\r\n" if text.endswith("\r\n", 0, last + 1) else text[last]
     found = _END.search(text, near) or _END.search(text)
     return found[0] if found else "\n"
+
+
+def join(parts: Iterable[str]) -> str:
+    """Keeps every line: a blank line's LF after a lone CR would read as one CRLF, so it gets a CR of its own."""
+    pairs = pairwise(["", *filter(None, parts)])
+    return "".join("\r" + part if part[0] == "\n" and above.endswith("\r") else part for above, part in pairs)
 
 
 def end_of_text(text: str) -> int:
