@@ -14,6 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_SAMPLE = 2048
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -33,13 +34,14 @@ class Source:
     def splice(self, start: int, end: int, new: str) -> "Source":
         # Adding ASCII lines is the one edit that means the same in every legacy code page.
         if self.damage and not (self.escaped and start == end and new.isascii()):
-            raise BankError(
-                "unsafe_write",
-                f"The file {self.damage}, so this write could corrupt it. Nothing was changed. "
-                "Save it as UTF-8 in an editor, or write to another file.",
-            )
+            raise _could_corrupt(self.damage)
+        text = self.text[:start] + new + self.text[end:]
+        # With too little ASCII left at its top, the file would not be recognised when it is next read.
+        is_guessed = text and not self.bom and self.encoding != "utf-8"
+        if is_guessed and _unmarked(text[:_SAMPLE].encode(self.encoding)) != self.encoding:
+            raise _could_corrupt("is UTF-16 with no byte order mark")
         escaped = self.escaped and self.escaped[:start] + new + self.escaped[end:]
-        return replace(self, text=self.text[:start] + new + self.text[end:], escaped=escaped)
+        return replace(self, text=text, escaped=escaped)
 
 
 def decode(data: bytes) -> Source:
@@ -57,11 +59,19 @@ def decode(data: bytes) -> Source:
 
 def _unmarked(data: bytes) -> str:
     """UTF-16 without a mark shows as a zero in every other byte of its ASCII characters."""
-    sample = data[:2048]
+    sample = data[:_SAMPLE]
     even, odd = sample[::2].count(0), sample[1::2].count(0)
     if len(data) % 2 == 0 and max(even, odd) > len(sample) / 4 and min(even, odd) < len(sample) / 50:
         return "utf-16-le" if odd > even else "utf-16-be"
     return "utf-8"
+
+
+def _could_corrupt(reason: str) -> BankError:
+    return BankError(
+        "unsafe_write",
+        f"The file {reason}, so this write could corrupt it. Nothing was changed. "
+        "Save it as UTF-8 in an editor, or write to another file.",
+    )
 
 
 def scrub(text: str) -> str:
