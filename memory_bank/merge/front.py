@@ -20,9 +20,9 @@ def merge(base: FrontMatter, ours: FrontMatter, theirs: FrontMatter, referee: Re
     was, our, their = map(_by_key, blocks)
     keys = list(our)
     above = ""
-    for key in their:
+    for number, key in enumerate(their, 1):
         if key not in keys:
-            keys.insert(keys.index(above) + 1 if above in keys and above != list(their)[-2] else len(keys), key)
+            keys.insert(keys.index(above) + 1 if above in keys and number < len(their) else len(keys), key)
         above = key
     merged = []
     for key in keys:
