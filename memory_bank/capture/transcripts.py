@@ -128,4 +128,7 @@ def _load(path: Path) -> Any:
 
 @lru_cache(maxsize=1024)
 def _is_in(folder: str, project: Path) -> bool:
-    return os.path.isabs(folder) and "\0" not in folder and Path(os.path.realpath(folder)).is_relative_to(project)
+    # No path can hold a NUL or half of a surrogate pair, but JSON can.
+    with suppress(ValueError):
+        return os.path.isabs(folder) and Path(os.path.realpath(folder)).is_relative_to(project)
+    return False
