@@ -17,7 +17,7 @@ _LOOKUP = re.compile(
     r"(?:grep|rg|ls|cat|head|tail|find|which|test|diff|echo|pwd|wc|sleep|stat|tree|sed -n|cd \S+$|\["
     r"|git (?:status|diff|log|show|grep|branch))(?:\s|$)"
 )
-_NOISE = re.compile(r"^cd \S+ *(?:&&|;) *| 2>&1| *\| *(?:head|tail)\b[^|]*$")
+_NOISE = re.compile(r"^cd \S+ *(?:&&|;) *| 2>&1|\| *(?:head|tail)\b[^|]*$")
 _ERROR = re.compile(
     r"error|fail|fatal|denied|not found|cannot|can't|no such|refused|missing|unable|ERR!", re.IGNORECASE
 )

@@ -11,13 +11,14 @@ _LONGEST_TEXT = 100_000
 # What a client adds to a message, and nobody said.
 _ADDED = re.compile(
     r"<(system-reminder|environment_details|thinking|file_content|task_progress|task-notification|ide_\w+"
-    r"|(?:local-)?command-\w+|bash-\w+)\b[^>]*>.*?(?:</\1>|\Z)|^\[Request interrupted.*?\]",
+    r"|(?:local-)?command-\w+|bash-\w+)\b[^<>]*>.*?(?:</\1>|\Z)|^\[Request interrupted.*?\]",
     re.DOTALL,
 )
-_FROM_THE_USER = re.compile(r"<(task|feedback|answer|user_message|user_input)\b[^>]*>(.*?)</\1>", re.DOTALL)
+_FROM_THE_USER = re.compile(r"<(task|feedback|answer|user_message|user_input)\b[^<>]*>")
 # Cline's extension has a model write its calls as tags in its text, and sends their results back as text.
 _WRITTEN_CALL = re.compile(r"<([a-z]+(?:_[a-z]+)+)>(.*?)(?:</\1>|\Z)", re.DOTALL)
-_WRITTEN_ARGUMENT = re.compile(r"<(\w+)>(.*?)</\1>", re.DOTALL)
+_WRITTEN_ARGUMENT = re.compile(r"<(\w+)>")
+_CLOSING_TAG = re.compile(r"</(\w+)>")
 _WRITTEN_RESULT = re.compile(r"\[(\w+)(?: for '.*?')?\] Result:", re.DOTALL)
 _REFUSED = re.compile(r"The user (?:doesn't want to|denied this)|Permission to use")
 _SAID_INSTEAD = re.compile(r"the user said:\s*(.*)", re.DOTALL)
@@ -58,8 +59,8 @@ def events(message: object, *, is_written: bool = False) -> Iterator[Event]:
 def _of_user(text: str, is_written: bool) -> Iterator[Event]:
     if is_written and (result := _WRITTEN_RESULT.match(text)):
         yield from _result(result[1], text[result.end() :], None, is_written)
-    elif tagged := _FROM_THE_USER.findall(text) if is_written or text.startswith("<user_input") else []:
-        yield from (Event("user", said.strip()) for _, said in tagged)
+    elif tagged := _tagged(_FROM_THE_USER, text) if is_written or text.startswith("<user_input") else []:
+        yield from (Event("user", said) for _, said in tagged)
     elif text.strip() and not is_written:
         yield Event("user", text.strip())
 
@@ -68,7 +69,7 @@ def _of_assistant(text: str, is_written: bool) -> Iterator[Event]:
     if said := (_WRITTEN_CALL.sub("", text) if is_written else text).strip():
         yield Event("assistant", said)
     for name, inside in _WRITTEN_CALL.findall(text) if is_written else ():
-        yield from _call(name, name, {key: value.strip() for key, value in _WRITTEN_ARGUMENT.findall(inside)})
+        yield from _call(name, name, dict(_tagged(_WRITTEN_ARGUMENT, inside)))
 
 
 def _call(call: str, name: str, given: dict[str, Any]) -> Iterator[Event]:
@@ -106,8 +107,19 @@ def _result(call: str, content: object, is_error: object, is_written: bool) -> I
         code = _EXIT_CODE.match(text) if is_written else None
         has_failed = is_error or (code[1] != "0" if code else is_written and LOOKS_FAILED.search(text))
         yield Event("failed" if has_failed else "passed", text, call)
-    if is_written and (_REFUSED.match(text) or _FROM_THE_USER.search(text[:300])):
-        yield from (Event("user", said.strip()) for _, said in _FROM_THE_USER.findall(text))
+    if is_written and (_REFUSED.match(text) or _tagged(_FROM_THE_USER, text[:300])):
+        yield from (Event("user", said) for _, said in _tagged(_FROM_THE_USER, text))
+
+
+def _tagged(opening: re.Pattern[str], text: str) -> list[tuple[str, str]]:
+    """The name and text of each tag that is closed. One pattern for both ends would scan on from every open one."""
+    last_closed = {closing[1]: closing.start() for closing in _CLOSING_TAG.finditer(text)}
+    found, end = [], 0
+    for tag in opening.finditer(text):
+        if end <= tag.start() < last_closed.get(tag[1], 0):
+            end = text.index(f"</{tag[1]}>", tag.end())
+            found.append((tag[1], text[tag.end() : end].strip()))
+    return found
 
 
 def _text(content: object) -> str:
