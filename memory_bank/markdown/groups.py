@@ -1,10 +1,11 @@
 """Sections that read as one record: a dated heading with its body, or a Decision with its Rationale."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from operator import attrgetter
 
 from memory_bank.markdown import dates, vocabulary
 from memory_bank.markdown.blocks import Block
@@ -75,7 +76,7 @@ def title_line(blocks: Sequence[Block], sections: Sequence[Section], heading: in
     below = section_at(sections, heading)
     return _has_own_text(blocks, below) and (
         vocabulary.decision_heading(below.title) == "bare"
-        or any(each.title == below.title and each is not below and _is_by_hand(blocks, each) for each in sections)
+        or any(each is not below and _is_by_hand(blocks, each) for each in below.namesakes)
     )
 
 
@@ -116,7 +117,8 @@ def _group_at(blocks: Sequence[Block], sections: Sequence[Section], at: int) -> 
         return Group([head, *parts], decided, True)
     # A record of its own: "# Use Postgres", then Context, Decision and Consequences, once.
     if decided and has_reasons and not lists_items(head.title):
-        below = (each for each in islice(sections, at + 1, None) if each.start < head.end and each is not decision)
+        end = bisect_left(sections, head.end, key=attrgetter("start"))
+        below = (each for each in sections[at + 1 : end] if each is not decision)
         if not any(vocabulary.decision_heading(each.title) and _has_own_text(blocks, each) for each in below):
             return Group([head, *parts], True, True)
     fields = [] if lists_items(head.title) else _field_names(blocks, head)

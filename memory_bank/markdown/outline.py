@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 
 from memory_bank.errors import BankError, clip, nearest, quoted
@@ -27,6 +27,8 @@ class Section:
     end: int = 0
     # The file's first heading, if that is a `#`: it names the file and not a topic.
     is_title: bool = False
+    # The file's sections that have this title, itself included.
+    namesakes: "Sequence[Section]" = field(default=(), repr=False)
 
     @property
     def body_start(self) -> int:
@@ -64,6 +66,7 @@ class Heading:
 def sections_of(blocks: Sequence[Block]) -> list[Section]:
     sections = [Section("", 0, None, 0)]
     above = sections[0]
+    by_title: dict[str, list[Section]] = {}
     for at, block in enumerate(blocks):
         if block.level:
             sections[-1].own_end = at
@@ -71,6 +74,8 @@ def sections_of(blocks: Sequence[Block]) -> list[Section]:
                 above.end, above = at, above.parent
             above = Section(block.title, block.level, above, at, is_title=len(sections) == 1 and block.level == 1)
             sections.append(above)
+            above.namesakes = by_title.setdefault(block.title, [])
+            by_title[block.title].append(above)
     sections[-1].own_end = len(blocks)
     still_open: Section | None = above
     while still_open:

@@ -13,7 +13,7 @@ from memory_bank.markdown.vocabulary import Role
 
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _DATE_COLUMN = re.compile(r"date|time(?:stamp)?|when|datum|fecha|data|дата|日付|日時|日期|时间|날짜")
-_ROW_LINK = re.compile(r"<br>([\w-]+) \[\[([^\[\]|]+)\]\]$")
+_ROW_LINK = re.compile(r"<br>([\w-]+) \[\[([^\[\]|]+)\]\]")
 
 
 class Columns(NamedTuple):
@@ -85,10 +85,12 @@ def split_row(row: str) -> tuple[str, list[Link], Fields]:
         return row, [], ()
     links: list[Link] = []
     text, after = row[: comment.start()].removesuffix(" "), row[comment.end() :]
-    while found := _ROW_LINK.search(text):
-        links.insert(0, Link(found[1], found[2]))
-        text = text[: found.start()]
-    return text + after, links, items.fields_of(comment)
+    end = len(text)
+    # From the right, as a search from the left would pass every other link again.
+    while found := _ROW_LINK.fullmatch(text, text.rfind("<br>", 0, text.rfind("[[", 0, end)), end):
+        links.append(Link(found[1], found[2]))
+        end = found.start()
+    return text[:end] + after, links[::-1], items.fields_of(comment)
 
 
 def join_row(row: str, links: Sequence[Link], fields: Fields) -> str:
