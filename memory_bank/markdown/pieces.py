@@ -237,12 +237,13 @@ def cut(
         cutter.group(group, place_of)
     cutter.close()
 
-    return _with_headings(cutter.done, blocks, every, line_numbers, place_of)
+    return _with_headings(cutter.done, blocks, sections, every, line_numbers, place_of)
 
 
 def _with_headings(
     found: list[Piece],
     blocks: Sequence[Block],
+    sections: Sequence[Section],
     every: Sequence[Group],
     line_numbers: Sequence[int],
     place_of: dict[Section, Place],
@@ -253,10 +254,12 @@ def _with_headings(
     for group in every[1:]:
         head, line = group.head, line_numbers[group.head.start]
         below = range(bisect_left(starts, line), bisect_left(starts, line_numbers[group.end]))
+        # A line that announces the next section is filed under that one.
+        is_empty = len(below) <= groups.title_line(blocks, sections, group.end)
         # "2025-04-27: shipped v2" is a record even with no body, and stays one when an entry is appended under it.
         is_statement = group.is_joined and (group.is_decision or groups.without_date(head.title) != head.title)
         is_record = is_statement and all(found[at].blocks[0].has_id for at in below)
-        if (is_record or not below or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):
+        if (is_record or is_empty or head.is_title) and not vocabulary.is_stock(groups.without_date(head.title)):
             headings.append(Piece("record" if is_record else "bare", (blocks[head.start],), place_of[head], line))
     return sorted(found + headings, key=attrgetter("line")) if headings else found
 
