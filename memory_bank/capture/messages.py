@@ -77,7 +77,7 @@ def _call(call: str, name: str, given: dict[str, Any]) -> Iterator[Event]:
         commands = given.get("commands") or given.get("command")
         for at, each in enumerate(commands if isinstance(commands, list) else [commands]):
             command = each.get("command") if isinstance(each, dict) else each
-            yield Event("command", _text(command), f"{call}{f'/{at}' * bool(at)}")
+            yield Event("command", _text(command), _numbered(call, at))
     elif name in _EDIT_TOOLS:
         yield Event("edit", _text(given.get("file_path") or given.get("path") or given.get("notebook_path")), call)
     elif name == "apply_patch":
@@ -96,7 +96,7 @@ def _result(call: str, content: object, is_error: object, is_written: bool) -> I
     if isinstance(content, list) and content and all(isinstance(each, dict) and "success" in each for each in content):
         for at, each in enumerate(content):
             said = f"{_text(each.get('result'))}\n{_text(each.get('error'))}"
-            yield Event("passed" if each["success"] else "failed", said, f"{call}{f'/{at}' * bool(at)}")
+            yield Event("passed" if each["success"] else "failed", said, _numbered(call, at))
         return
     text = _ADDED.sub("", _text(content)).strip()
     if _REFUSED.match(text):
@@ -109,6 +109,11 @@ def _result(call: str, content: object, is_error: object, is_written: bool) -> I
         yield Event("failed" if has_failed else "passed", text, call)
     if is_written and (_REFUSED.match(text) or _tagged(_FROM_THE_USER, text[:300])):
         yield from (Event("user", said) for _, said in _tagged(_FROM_THE_USER, text))
+
+
+def _numbered(call: str, at: int) -> str:
+    """One call may run several commands."""
+    return f"{call}/{at}" if at else call
 
 
 def _tagged(opening: re.Pattern[str], text: str) -> list[tuple[str, str]]:

@@ -118,13 +118,17 @@ def _apply(document: Document, entry: Entry, revision: Revision) -> tuple[Docume
 
 
 def _ways(document: Document, entry: Entry, piece: Piece, revision: Revision) -> Iterator[list[str]]:
-    link = {link: label for link, label in revision.link.items() if link not in entry.links}
+    revision = _without_known_links(revision, entry)
     # New text may run into the line below where the old did not, as a sentence does into `---`.
-    may_run_on = (revision.content or link) and any(document.lines_at(piece.end, piece.end + 1))
-    for way in forms.ways(document, entry, piece, replace(revision, link=link)):
+    may_run_on = (revision.content or revision.link) and any(document.lines_at(piece.end, piece.end + 1))
+    for way in forms.ways(document, entry, piece, revision):
         yield way
         if may_run_on:
             yield [*way, ""]
+
+
+def _without_known_links(revision: Revision, entry: Entry) -> Revision:
+    return replace(revision, link={link: label for link, label in revision.link.items() if link not in entry.links})
 
 
 def _fills(document: Document, entry: Entry, start: int, end: int) -> bool:
@@ -161,7 +165,7 @@ def _outline(document: Document, spans: Collection[tuple[int, int]]) -> list[tup
 
 
 def _revise_page(document: Document, entry: Entry, revision: Revision) -> tuple[Document, Entry]:
-    revision = replace(revision, link={link: label for link, label in revision.link.items() if link not in entry.links})
+    revision = _without_known_links(revision, entry)
     values = front_matter_values(revision.fields)
     if revision.title is not None:
         values["title"] = revision.title

@@ -46,8 +46,7 @@ def read(blocks: Sequence[Block]) -> tuple[str, tuple[Link, ...]]:
 
 def is_apart(block: Block) -> bool:
     """A checkbox in the text is still part of it once it has been ticked, and has its id written down."""
-    is_written = block.item and block.item.fields and not is_adopted(dict(block.item.fields)["id"])
-    return bool(is_written and block.type != "mark") or block.body == "<!-- -->"
+    return block.is_written or block.body == "<!-- -->"
 
 
 def link_in(block: Block) -> Link | None:

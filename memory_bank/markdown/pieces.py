@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from memory_bank.markdown import groups, items, lines, places, tables, vocabulary
 from memory_bank.markdown.blocks import Block, flatten
-from memory_bank.markdown.entry import TASK_KINDS, is_adopted
+from memory_bank.markdown.entry import TASK_KINDS
 from memory_bank.markdown.groups import Group
 from memory_bank.markdown.outline import Section, section_at
 from memory_bank.markdown.places import FileFacts, Place
@@ -88,7 +88,7 @@ class _Cutter:
             elif item and self.stands_alone(block, record or here):
                 self.close()
                 self.done.append(Piece("item", (block,), here, line))
-                listed = listed or not item.fields or is_adopted(dict(item.fields)["id"])
+                listed = listed or not block.is_written
             elif self.is_marked() and block.type == "item" and items.link_of(block.body):
                 self.growing.append(block)
             elif block.filler:
@@ -134,7 +134,7 @@ class _Cutter:
         assert item
         if item.fields:
             # A dated line keeps the lines that hang on it when its id is written down.
-            return not (block.type == "paragraph" and item.dated and is_adopted(dict(item.fields)["id"]))
+            return block.is_written or not (block.type == "paragraph" and item.dated)
         return bool(item.mark) and places.is_task(item, place, self.file)
 
     def opens_part(self, section: Section) -> bool:

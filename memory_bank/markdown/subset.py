@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import groupby
 
 from memory_bank.markdown import groups, items, outline, places, vocabulary
@@ -126,7 +126,7 @@ def _with_gaps(gone: set[int], text: list[str]) -> set[int]:
     return found
 
 
-def _listed(entries: Iterator[Entry] | Collection[Entry]) -> Counter[object]:
+def _listed(entries: Iterable[Entry]) -> Counter[object]:
     """Prose is left out, because it is cut into other pieces once the entries in it are gone."""
     return Counter((e.kind, e.status, e.stamp, e.content) for e in entries if e.fields or e.stamp or e.kind == "task")
 

@@ -1,6 +1,6 @@
 """Merge two edits of one node's text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TypeVar
 
 from memory_bank.markdown import items, tables
@@ -124,7 +124,7 @@ def _lines(base: list[str], ours: list[str], theirs: list[str], *, may_both_add:
 def _between(base: list[str], ours: list[str], theirs: list[str], may_both_add: bool) -> list[str]:
     if ours == theirs or base in (ours, theirs):
         return one_of(base, ours, theirs)
-    is_item: Callable[[str], object] = items.MARKER.match
+    is_item = items.MARKER.match
     if len(base) == len(ours) == len(theirs) and all(map(is_item, base[1:])):
         return [one_of(*versions) for versions in zip(base, ours, theirs, strict=True)]
     if may_both_add and not base and not any(line.lstrip().startswith(("```", "~~~")) for line in ours + theirs):
