@@ -95,6 +95,13 @@ def test_front_matter_with_a_comment_on_top_merges_with_one_of_a_single_key():
     assert (merged.source.text, merged.conflicts) == ("---\n# Why\na: 1\nb: 2\n---\n", [])
 
 
+def test_a_comment_added_below_a_key_that_both_sides_changed_is_merged_too():
+    base, ours, theirs = (f"---\n{each}\n---\n".encode() for each in ("tags: a", "tags: [a, b]", "tags: [a, c]\n# Why"))
+
+    assert files.merge("notes.md", base, ours, theirs).source.text == "---\ntags: [a, b, c]\n# Why\n---\n"
+    assert files.merge("notes.md", base, ours.replace(b"]", b"] # Ours"), theirs).conflicts
+
+
 def test_a_folder_that_no_path_can_name_does_not_stop_a_transcript(tmp_path):
     said = [{"cwd": cwd, "message": {"role": "user", "content": "Hello"}} for cwd in ("/\ud800", str(tmp_path))]
     path = tmp_path / "session.jsonl"

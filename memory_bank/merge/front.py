@@ -39,15 +39,21 @@ def _special(key: str, versions: tuple[FrontMatter, ...], values: list[str]) -> 
     """The keys that we keep ourselves, when both sides have changed them."""
     if values[0] in values[1:] or not (values[1] and values[2]):
         return ""
-    block = f"---\n{values[1]}\n---\n"
+    # The new value goes into the lines of the side that changed the key's comments.
+    comments = [_with_value(each, key, "") for each in values]
+    own = values[1] if texts.one_of(*comments) == comments[1] else values[2]
     numbers = [each.word(key) for each in versions]
     if key == "revision" and all(re.fullmatch(r"[0-9]{1,9}", number) for number in numbers):
         was, our, their = map(int, numbers)
-        return "\n".join(front_matter.with_values(block, {key: str(max(our + their - was, our, their))})[1:-1])
+        return _with_value(own, key, str(max(our + their - was, our, their)))
     if key == "tags" and values[1] != values[2] and not any(each.problem for each in versions):
-        tags = texts.as_sets(*(each.words(key) for each in versions))
-        return "\n".join(front_matter.with_values(block, {key: tags})[1:-1])
-    return values[1] if key in texts.PROVENANCE else ""
+        return _with_value(own, key, texts.as_sets(*(each.words(key) for each in versions)))
+    return own if key in texts.PROVENANCE else ""
+
+
+def _with_value(own: str, key: str, value: str | list[str]) -> str:
+    """A key's lines with another value. An empty one leaves only their comments."""
+    return "\n".join(front_matter.with_values(f"---\n{own}\n---\n", {key: value})[1:-1])
 
 
 def _by_key(block: str) -> dict[str, str]:
