@@ -174,7 +174,8 @@ def merge(data: bytes) -> None:
         assert _words(side) - _words(base) <= _words(kept)
         # Otherwise two edits of one line may have been joined.
         if _lines(base) <= _lines(other) and not any("id:" in line for line in _lines(other) - _lines(base)):
-            assert {line for line in _lines(side) - _lines(base) if _words(line)} <= _lines(kept)
+            # Rows are merged by cell, so only their words need last.
+            assert {line for line in _lines(side) - _lines(base) if _words(line) and "|" not in line} <= _lines(kept)
 
 
 def transcripts(data: bytes) -> None:
@@ -256,7 +257,7 @@ def _check_write(old: Document, write: Callable[[Document], Document]) -> Docume
 
 
 def _lines(text: str) -> set[str]:
-    return {line.strip() for line in lines.split(text)}
+    return set(lines.to_lf(text).split("\n"))
 
 
 def _words(text: str) -> set[str]:
