@@ -5,6 +5,8 @@ from memory_bank.errors import BankError
 KB = 1024
 ENTRY = 256 * KB
 FILE = 16 * KB * KB
+# Time and memory go by the line, and 16 MB of very short ones would take gigabytes.
+FILE_LINES = 250_000
 FRONT_MATTER = 16 * KB
 QUERY = 8 * KB
 NAME = 1 * KB
@@ -43,3 +45,8 @@ def describe(size: int) -> str:
 def check(what: str, size: int, limit: int, advice: str) -> None:
     if size > limit:
         raise BankError("too_large", f"{what} is {size:,} bytes, over the limit of {describe(limit)}. {advice}")
+
+
+def has_too_many_lines(text: str) -> bool:
+    """The last line counts only if it has its line end."""
+    return len(text) > FILE_LINES and max(text.count("\n"), text.count("\r")) > FILE_LINES

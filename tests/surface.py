@@ -148,12 +148,15 @@ def typed_memory(tour, home):
     tour.search("queue", mode="hybrid")
     tour.read("notes.md")
     tour.read("notes.md", outline=True)
+    tour.put("twice.md", "## A\n\n## A\n")
+    tour.read("twice.md", "A")
     tour.replace("tasks.md", "Nothing\n")
     tour.brief()
     tour.ok("delete_memory", id="tasks.md")
 
 
 def sessions(tour, home):
+    tour.session("end")
     tour.session("start", id=tour.session("start")["id"])
     tour.save("error", "Timeout")
     tour.update("Ship", status="doing")
@@ -169,6 +172,8 @@ def code(tour, home):
     tour.save("annotation", "Careful " * 50, key="a.py::low")
     tour.ok("query_code_graph", symbol="low", depth=2, save_as="Low")
     tour.ok("query_code_graph", file="a.py", max_nodes=1)
+    tour.put("../b.py", "class B:\n def get(s): pass\ndef use(x): x.get()\n")
+    tour.ok("query_code_graph", symbol="B.get")
 
 
 def documents(tour, home):
@@ -188,6 +193,7 @@ def upkeep(tour, home):
     ]
     transcripts = home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(tour.root))
     tour.put(transcripts / "a.jsonl", "\n".join(map(json.dumps, said)))
+    tour.ok("maintain_memory", action="candidates")
     tour.command("capture run")
     first, second = (each["id"] for each in tour.ok("maintain_memory", action="candidates")["findings"])
     tour.ok("maintain_memory", action="candidates", accept=[first], reject=[second])
@@ -201,7 +207,8 @@ def history(tour, home):
     tour.commit()
     tour.update(changed, content="After", title="New", kind="error", status="resolved", move_to="learnings.md#Errors")
     tour.ok("sync_memory", action="changes")
-    tour.ok("sync_memory", action="status")
+    for action in ("status", "pull", "push"):
+        tour.ok("sync_memory", action=action)
     tour.commit()
     tour.ok("delete_memory", id=changed)
     tour.ok("get_memory", id=changed, history=True)
@@ -216,6 +223,7 @@ def short_pages(tour, home):
         ("read_memory_bank_file", {"file_name": "long.md"}),
         ("read_memory_bank_file", {"file_name": "long.md", "outline": True}),
         ("get_memory", {"id": long}),
+        ("search_memory", {"limit": 1}),
         ("maintain_memory", {"action": "check"}),
         ("sync_memory", {"action": "changes"}),
     ):

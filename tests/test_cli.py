@@ -71,7 +71,7 @@ def test_restore_lists_shows_and_brings_back(project):
     trashed = project.replace("a.md", "other\n")["trash"]
 
     listed = project.run("restore").stdout.decode().split("\t")
-    assert (listed[0], listed[2:]) == (trashed, ["a.md", "1", "precious\n"])
+    assert (listed[0], listed[2:]) == (trashed, ["a.md", "1", "precious", "replaced the file\n"])
     assert project.run("restore", trashed, "--show").stdout == b"precious\n"
     assert project.text("a.md") == "other\n"
     project.run("restore", trashed)

@@ -101,6 +101,20 @@ def test_a_file_of_very_many_lines_does_not_take_the_bank_down(project, serve):
     assert [hit["content"] for hit in reply.get("results", [])] == ["Feed the zebra"], reply
 
 
+def test_the_lines_of_a_file(project):
+    full = "Zebra\n" + "\n" * 249_998 + "Last\n"
+    project.put("at.md", full)
+    project.put("past.md", full + "\n")
+
+    assert [hit["file"] for hit in project.search("zebra")] == ["at.md"]
+    assert project.status()["warnings"] == [
+        "past.md has over 250,000 lines. It is skipped; split it into smaller files."
+    ]
+    assert "250,000 lines" in project.fails("too_large", APPEND, file_name="at.md", entry="One more")["message"]
+    project.commit()
+    assert project.ok("sync_memory", action="changes")["changes"] == [] and project.text("at.md") == full
+
+
 def test_entries_updated_at_once(project):
     ids = [f"a{number:07}" for number in range(101)]
     project.put("progress.md", "".join(f"- [ ] Task <!-- id:{each} kind:task -->\n" for each in ids))

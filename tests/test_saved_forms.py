@@ -95,6 +95,7 @@ def test_front_matter_is_never_ignored_in_silence(project, old, new):
         ("\n- ", "\n\n*\t"),
         ("[x]", "[X]"),
         ("[x]", "[ x]"),
+        ("[x]", "[x ]"),
         ("2025-04-27", "27-APR-2025"),
         ("2025-04-27", "2025\u201104\u201127"),
     ],
@@ -113,7 +114,13 @@ def test_a_dated_heading_pasted_from_a_web_page(project, heading):
 
 
 @pytest.mark.parametrize(
-    "stamp", ["Sun, 27 Apr 2025 16:02:31 +0000", "April 27th, 2025 at 4:02:31 pm", "Sun Apr 27 16:02:31 UTC 2025"]
+    "stamp",
+    [
+        "Sun, 27 Apr 2025 16:02:31 +0000",
+        "April 27th, 2025 at 4:02:31 pm",
+        "Sun Apr 27 16:02:31 UTC 2025",
+        "Sun Apr 27 16:02:31 2025 +0000",
+    ],
 )
 def test_a_stamp_that_a_program_printed(project, stamp):
     project.put("decisionLog.md", f"- [{stamp}] - Use Postgres\n")

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -13,9 +12,8 @@ from typing import Any, Literal, NamedTuple
 
 from memory_bank.capture import messages
 from memory_bank.capture.messages import Event
+from memory_bank.clients import personal
 
-_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
-_EXTENSION = Path("User", "globalStorage", "saoudrizwan.claude-dev")
 _WORKING_DIRECTORY = re.compile(r"# Current (?:Working|Workspace) Directory \((.*?)\) Files")
 # A longer line is an image or a dump, and a larger file is not read whole.
 _LONGEST_LINE = 8 * 2**20
@@ -88,11 +86,11 @@ def _time(record: Any) -> float:
 
 def _of_cline() -> Iterator[tuple[Path, str]]:
     """Each transcript, with the folder that it was held in."""
-    data = Path(os.environ.get("CLINE_DATA_DIR") or Path(os.environ.get("CLINE_DIR") or Path.home() / ".cline", "data"))
+    data = personal.cline_data()
     for path in sorted(Path(os.environ.get("CLINE_SESSION_DATA_DIR") or data / "sessions").glob("*/*.messages.json")):
         with suppress(OSError, ValueError, KeyError, TypeError):
             yield path, str(_load(path.with_name(f"{path.parent.name}.json"))["cwd"])
-    for storage in (data, *(folder / _EXTENSION for folder in _editors())):
+    for storage in (data, *personal.cline_storages()):
         folders = {}
         with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
             folders = {
@@ -101,13 +99,6 @@ def _of_cline() -> Iterator[tuple[Path, str]]:
         for path in sorted(storage.glob("tasks/*/api_conversation_history.json")):
             with suppress(OSError, ValueError):
                 yield path, str(folders.get(path.parent.name) or _folder_named_in(path, path.stat().st_size))
-
-
-def _editors() -> list[Path]:
-    home = Path.home()
-    settings = {"darwin": home / "Library/Application Support", "win32": os.environ.get("APPDATA", home)}
-    base = Path(settings.get(sys.platform) or os.environ.get("XDG_CONFIG_HOME") or home / ".config")
-    return [*(base / name for name in _EDITORS), home / ".vscode-server" / "data", home / ".cursor-server" / "data"]
 
 
 @lru_cache(maxsize=10_000)

@@ -23,12 +23,19 @@ def settings(client: Client) -> list[Path]:
     else:
         # Older versions of the extension keep a file of their own in each editor's storage.
         file = "settings/cline_mcp_settings.json"
-        editors = [_application_data() / name for name in ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")]
-        editors.append(home / ".vscode-server/data")
-        others = [each / "User/globalStorage/saoudrizwan.claude-dev" for each in editors]
-        data = _variable("CLINE_DATA_DIR", _variable("CLINE_DIR", home / ".cline") / "data")
-        first = _variable("CLINE_MCP_SETTINGS_PATH", data / file)
+        others, first = cline_storages(), _variable("CLINE_MCP_SETTINGS_PATH", cline_data() / file)
     return [first, *(each / file for each in others if os.path.isdir(each))]
+
+
+def cline_data() -> Path:
+    return _variable("CLINE_DATA_DIR", _variable("CLINE_DIR", Path.home() / ".cline") / "data")
+
+
+def cline_storages() -> list[Path]:
+    """The extension's folder in each editor that may have it."""
+    editors = [_application_data() / name for name in ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")]
+    editors += [Path.home() / name / "data" for name in (".vscode-server", ".cursor-server")]
+    return [each / "User/globalStorage/saoudrizwan.claude-dev" for each in editors]
 
 
 def _application_data() -> Path:

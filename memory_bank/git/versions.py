@@ -6,6 +6,7 @@ from memory_bank import limits
 from memory_bank.git.run import Repository
 from memory_bank.markdown import document, encoding
 from memory_bank.markdown.document import Document
+from memory_bank.markdown.encoding import Source
 from memory_bank.store import names
 
 
@@ -23,6 +24,7 @@ def notes_in(repository: Repository, commit: str) -> dict[str, str]:
 def parse(name: str, data: bytes, like: Document | None = None) -> Document:
     """`like` is another version, whose unchanged parts need no second parse."""
     source = encoding.decode(data if len(data) <= limits.FILE else b"")
+    source = Source("") if limits.has_too_many_lines(source.text) else source
     return like if like and like.source == source else document.parse(name, source, like)
 
 

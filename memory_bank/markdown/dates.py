@@ -42,6 +42,8 @@ _DATE = re.compile(
     )?""",
     re.VERBOSE | re.IGNORECASE,
 )
+# As `date` and `git log` print it: "Sun Apr 27 16:02:31 UTC 2025".
+_YEAR_LAST = re.compile(r"([A-Z][a-z]{2} [A-Z][a-z]{2} )([ \d]?\d)( \d\d:\d\d:\d\d(?: [A-Z]{3,4})?)( \d{4})")
 _OPENER = re.compile(r"(?:[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f? ?)?([*_`\[(【]{0,4})")
 _CLOSERS = str.maketrans("[(【", "])】")
 _SEPARATOR = re.compile(r"\s*(?:[:：]|[-–—|]+(?=\s|$)|[–—])?\s*")
@@ -110,7 +112,12 @@ def parse(text: str) -> Stamp | None:
 
 
 def _match(text: str, position: int) -> re.Match[str] | None:
-    found = _DATE.match(text.replace("\xa0", " "), position)
+    # Each change keeps the length, so that the match's end holds for the text as it was.
+    text = text.replace("\xa0", " ").replace("\u2011", "-")
+    found = _DATE.match(text, position)
+    if not found and (late := _YEAR_LAST.match(text, position)):
+        day = late[2].replace(" ", "0")
+        found = _DATE.match(f"{text[:position]}{late[1]}{day}{late[4]}{late[3]}{text[late.end() :]}", position)
     month = found and (found["m4"] or found["m5"])
     return None if month and month.lower() not in _MONTH_NUMBERS else found
 

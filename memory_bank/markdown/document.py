@@ -75,7 +75,10 @@ class Document:
             raise too_large(self.name)
         above, below = self.text[start - 1 : start], self.text[end : end + 1]
         new = lines.join([above, new, below]).removeprefix(above).removesuffix(below)
-        return parse(self.name, self.source.splice(start, end, new), self)
+        source = self.source.splice(start, end, new)
+        if limits.has_too_many_lines(source.text):
+            raise too_large(self.name)
+        return parse(self.name, source, self)
 
     @property
     def page(self) -> Entry | None:
@@ -143,6 +146,10 @@ class Document:
             found.append(
                 Fault("front_matter", 1, said, "Make it plain YAML, with quotes round any value that has a colon.")
             )
+        if not self.front.text and front_matter.is_attempted(self.text):
+            said = "It seems to open with front matter, which is read as plain text."
+            remedy = "Make the first line ---, put a space after each colon, and close it with --- too."
+            found.append(Fault("front_matter", 1, said, remedy))
         if self.blocks and self.blocks[-1].closer:
             said = "A fence or comment is never closed, which hides any heading below it."
             remedy = f"Add {self.blocks[-1].closer} where it should end."
@@ -174,6 +181,10 @@ class Document:
 
 
 def parse(name: str, source: Source, previous: Document | None = None) -> Document:
+    if limits.has_too_many_lines(source.text):
+        raise BankError(
+            "too_large", f"{name} has over {limits.FILE_LINES:,} lines. It is skipped; split it into smaller files."
+        )
     front = front_matter.read(source.text)
     file = FileFacts.of(name, front)
     blocks = scanner.scan(source.text[len(front.text) :], previous.blocks if previous else ())
@@ -203,5 +214,6 @@ def version(text: str) -> str:
 def too_large(name: str) -> BankError:
     return BankError(
         "too_large",
-        f"This write would take {name} past the limit of {limits.describe(limits.FILE)}. Write to a new file instead.",
+        f"This write would take {name} past the limit of {limits.describe(limits.FILE)} or {limits.FILE_LINES:,} "
+        "lines. Write to a new file instead.",
     )

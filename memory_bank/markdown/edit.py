@@ -28,10 +28,9 @@ def with_next_revision(old: Document, new: Document) -> Document:
     was, page = old.page, new.page
     if not (was and page and page.kind == "spec") or old.text == new.text:
         return new
-    revision = was.field("revision")
-    if revision != page.field("revision") or not (revision.isascii() and revision.isdigit() and len(revision) < 10):
+    if was.revision is None or was.field("revision") != page.field("revision"):
         return new
-    return with_front_matter(new, {"revision": str(int(revision) + 1)})
+    return with_front_matter(new, {"revision": str(was.revision + 1)})
 
 
 def with_front_matter(document: Document, values: dict[str, str | list[str]]) -> Document:

@@ -80,6 +80,10 @@ class Entry(NamedTuple):
         return self.field("pinned") in ("yes", "true", "1")
 
     @property
+    def revision(self) -> int | None:
+        return int(number) if re.fullmatch("[0-9]{1,9}", number := self.field("revision")) else None
+
+    @property
     def is_open(self) -> bool:
         return not self.outdated and (
             self.status in OPEN_STATUSES or (self.kind, self.status) == ("question", "active")

@@ -14,6 +14,7 @@ _OPENING = re.compile(r"---[ \t]*(?:\r\n|\r|\n)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\r|\n|\Z)")
 # A file may also open with a rule. What follows is front matter only if it starts with a key.
 _FIRST_KEY = re.compile(r"(?:[ \t]*(?:#.*)?\n)*+[\"']?\w[\w .-]*[\"']?:\s")
+_ATTEMPT = re.compile(r"\s*+---[ \t]*[\r\n]+(?:id|kind|title|tags|status|date):")
 _DEEPEST_NESTING = 20
 # A comment after a value: outside quotes, with a space before it.
 _REMARK = re.compile(r"""[^:]*:[ \t]*+(?:"(?:[^"\\]|\\.)*"|'[^']*'|[^"'\s#][^"#]*?|)((?:[ \t]+|(?<=[ \t]))#.*)$""")
@@ -50,6 +51,11 @@ def read(text: str) -> FrontMatter:
     if size(block) > limits.FRONT_MATTER:
         return FrontMatter(block, problem=f"is over {limits.describe(limits.FRONT_MATTER)}")
     return FrontMatter(block, *_load(inside))
+
+
+def is_attempted(text: str) -> bool:
+    """Whether a text opens as front matter does, with one of the keys that we read."""
+    return bool(_ATTEMPT.match(text))
 
 
 def with_values(block: str, values: Mapping[str, str | Sequence[str]]) -> list[str]:

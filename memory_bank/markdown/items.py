@@ -30,7 +30,10 @@ _MARKS = {
 # A cross without a box usually marks a drawback or a failure, not a task.
 _SYMBOLS = "".join(mark for mark in _MARKS if not mark.isascii() and mark != "❌")
 _SYMBOL_FOR = {"todo": "⬜", "doing": "🚧", "blocked": "⛔", "done": "✅", "dropped": "❌"}
-_BOX = re.compile(rf"\[([{re.escape(''.join(_MARKS))}]?)\ufe0f?\](?:\s+|$)|([{_SYMBOLS}])\ufe0f?[ \t]*")
+# Whoever ticks a box by hand may leave its space in.
+_BOX = re.compile(
+    rf"\[(?: (?=[xX]))?([{re.escape(''.join(_MARKS))}]?)(?:\ufe0f|(?<=[xX]) )?\](?:\s+|$)|([{_SYMBOLS}])\ufe0f?[ \t]*"
+)
 _CLOSING_SYMBOL = re.compile(rf"([{_SYMBOLS}])\ufe0f?[ *]*(?:\([^()]*\))?$")
 _OWN_STAMP = re.compile(r"\[((?:19|2\d)\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\] -(?: |$)", re.ASCII)
 _STATUS = re.compile(rf"\*\*\(({'|'.join(STATUSES)})\)\*\*(?: |$)", re.IGNORECASE | re.ASCII)

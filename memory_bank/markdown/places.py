@@ -114,7 +114,7 @@ def is_task(item: Item, place: Place, file: FileFacts) -> bool:
 
 def kind_of(item: Item, place: Place, file: FileFacts) -> str:
     if written := dict(item.fields).get("kind"):
-        return written
+        return written.lower()
     if is_task(item, place, file):
         return "question" if place.role and place.role.kind == "question" else "task"
     if place.role:

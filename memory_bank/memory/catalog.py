@@ -10,9 +10,9 @@ from memory_bank.errors import BankError, clip, nearest
 from memory_bank.markdown import mentions, pages
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
-from memory_bank.store.names import is_markdown
+from memory_bank.store.names import BANK_PREFIX, is_markdown
 
-_BANK_PREFIX = re.compile(r"^(?:\.\./)*(?:\.kilocode/rules/)?memory[-_]bank/")
+_BANK_PREFIX = re.compile(rf"^(?:\.\./)*{BANK_PREFIX}")
 _AS_IN_BRIEF = re.compile(r"\[?(\w{8,11})(?: [\d-]{10})?\]?")
 _LONGEST_NAME = 200
 _MOST_LISTED = 8

@@ -38,7 +38,7 @@ def merge(
 def merge_sources(
     name: str, base: Source, ours: Source, theirs: Source, *, choice: Choice = "", marker_size: int = 7
 ) -> Merged | None:
-    if base.damage or ours.damage or theirs.damage:
+    if any(each.damage or limits.has_too_many_lines(each.text) for each in (base, ours, theirs)):
         return None
     if ours == theirs or base in (ours, theirs):
         return Merged(texts.one_of(base, ours, theirs), [])
@@ -48,6 +48,8 @@ def merge_sources(
     head = front.merge(was.front, our.front, their.front, referee)
     body = _Merger(was, our, their, referee=referee)
     text = head + body.text
+    if limits.has_too_many_lines(text):
+        return None
     is_clean = not (body.was_disputed or referee.conflicts)
     if not body.is_whole or (is_clean and not body.reads_back(document.parse(name, Source(text), was))):
         return None

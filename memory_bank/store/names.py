@@ -12,8 +12,10 @@ from memory_bank.errors import BankError, clip, nearest, quoted
 
 LOCAL = ".local"
 SETTINGS = "config.toml"
+# A pattern for the way to a bank from its project, which callers and links often put before a name.
+BANK_PREFIX = r"(?:\.kilocode/rules/)?memory[-_]bank/"
 
-_PREFIX = re.compile(r"(?:\.kilocode/rules/)?memory[-_]bank/", re.IGNORECASE)
+_PREFIX = re.compile(BANK_PREFIX, re.IGNORECASE)
 # Refused on every system, because the bank is checked out on teammates' Windows machines too.
 _UNPORTABLE = re.compile(
     r'[\x00-\x1f\x7f<>:"|?*]|\$\{|[. ]$|^(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)', re.IGNORECASE

@@ -108,8 +108,7 @@ def hit(found: Hit, zone: tzinfo) -> Reply:
 
 
 def revision(entry: Entry) -> Reply:
-    number = entry.field("revision")
-    return {"revision": int(number)} if number.isascii() and number.isdigit() and len(number) < 10 else {}
+    return {} if entry.revision is None else {"revision": entry.revision}
 
 
 def section(path: str) -> str:

@@ -103,6 +103,7 @@ def _totals(snapshot: Snapshot, call: Call) -> Reply:
             "limits": {
                 "entry": limits.ENTRY,
                 "file": limits.FILE,
+                "file_lines": limits.FILE_LINES,
                 "front_matter": limits.FRONT_MATTER,
                 "query": limits.QUERY,
                 "reply": call.room,
