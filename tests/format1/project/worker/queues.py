@@ -1,0 +1,6 @@
+def lock():
+    return True
+
+
+def claim():
+    return lock()
