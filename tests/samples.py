@@ -8,16 +8,17 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 
 def pdf(*pages, password=None):
-    """An empty text makes a page with none."""
+    """An empty text makes a page with none, and None one with a picture."""
     writer = PdfWriter()
     font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
     fonts = {NameObject("/F1"): DictionaryObject({NameObject(key): NameObject(value) for key, value in font.items()})}
     for text in pages:
         page = writer.add_blank_page(600, 800)
         page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject(fonts)})
-        if text:
+        if text != "":
             contents = DecodedStreamObject()
-            contents.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
+            picture = b"BI /W 1 /H 1 /BPC 8 /CS /G ID \x80 EI "
+            contents.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode() if text else picture)
             page.replace_contents(contents)
     if password is not None:
         writer.encrypt(password, "owner", algorithm="AES-256")

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import stat
+import subprocess
 import sys
 import time
 from itertools import count
@@ -12,7 +13,7 @@ from itertools import count
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PATIENCE, add_settings, git, posix_only, tree
+from support import COMMAND, PATIENCE, add_settings, git, posix_only, tree
 
 from memory_bank import credentials
 from memory_bank.capture import messages, run, sentences, settings
@@ -365,6 +366,23 @@ def test_review_lists_and_settles(project, claude):
     listed = project.run("capture", "review").stdout.decode()
 
     assert PNPM in listed and b"learnings.md" in project.run("capture", "review", "--accept", listed.split()[0]).stdout
+
+
+@posix_only
+def test_review_on_a_terminal_asks_about_each(project, claude):
+    oldest_first = [
+        f"Always keep {each}." for each in ("tabs in Makefiles", "prices as cents", "logs short", "tests fast")
+    ]
+    claude(*(said("user", each) for each in oldest_first))
+    project.run("capture", "run")
+    ours, theirs = os.openpty()
+    os.write(ours, b"a\nnonsense\nr\n\nq\n")
+
+    done = subprocess.run([*COMMAND, "capture", "review"], cwd=project.root, stdin=theirs, timeout=PATIENCE)
+
+    os.close(ours), os.close(theirs)
+    assert done.returncode == 0 and project.found() == [oldest_first[3]]
+    assert sorted(content for _, content in lessons(project)) == sorted(oldest_first[:2])
 
 
 @posix_only

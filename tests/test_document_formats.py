@@ -105,6 +105,12 @@ def test_content_controls_insertions_and_text_boxes_are_read():
     assert read("docx", file.getvalue()).passages == [("Top\ncontrol\na | b\nanchor\nbox", 1, "Top", 0)]
 
 
+def test_a_partly_scanned_pdf_gives_its_text_and_names_the_other_pages():
+    found = read("pdf", pdf("Pump", None, "", None))
+
+    assert [each.text for each in found.passages] == ["Pump"] and "probably scanned (2, 4)" in found.problem
+
+
 def packed(size):
     with zipfile.ZipFile(file := io.BytesIO(word("Hi")), "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("padding", bytes(size - sum(each.file_size for each in archive.infolist())))

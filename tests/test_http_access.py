@@ -97,6 +97,9 @@ def test_no_route_or_tool_answers_without_a_token_for_this_workspace(bank, other
     answers = [server.request(method, path, given) for method, path in routes if path not in OPEN_PATHS]
     answers += [server.request("GET", path, given) for path in ("/nowhere", "/health/", "/sign-in/../viewer/state")]
     answers += [server.call(tool, given, **arguments) for tool, arguments, _ in CALLS]
+    for tool, arguments, _ in CALLS:
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        answers.append(server.request("POST", "/mcp", given, json=call))
 
     assert {each.status_code for each in answers} == {status} and len(answers) > 50
     assert server.request("POST", "/sign-in", "", data={"token": given}).status_code == status

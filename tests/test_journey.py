@@ -125,6 +125,16 @@ def test_the_old_id_of_edited_text_is_not_called_gone(project):
     assert "was edited or removed" in project.fails("not_found", "get_memory", id=old)["message"]
 
 
+@pytest.mark.parametrize("history", [True, False])
+def test_an_entry_that_was_deleted_before_any_commit_is_said_to_be_in_the_trash(project, history):
+    gone = project.save("note", "Precious")
+    trash = project.ok("delete_memory", id=gone)["trash"]
+
+    said = project.fails("not_found", "get_memory", id=gone, history=history)["message"]
+
+    assert 'deleted "Precious"' in said and f"restore {trash}" in said
+
+
 @pytest.mark.parametrize(("key", "is_warned"), [("new_slug", True), ("Slugs.new", True), ("slug.py", False)])
 def test_an_annotation_that_no_check_could_follow_gets_a_warning(project, key, is_warned):
     reply = project.ok("save_memory", kind="annotation", content="Not thread-safe", key=key)

@@ -84,7 +84,10 @@ def _scan(options: Options, name: str | None) -> None:
         output.problem("warning", f"{each['collection']}: {each['file']}: {each['message']} {each['remedy']}")
     for each in reply["collections"]:
         counts = ", ".join(f"{each[count]} {count}" for count in ("read", "unchanged", "removed", "skipped"))
+        sizes = ", ".join(
+            f"{each[noun]} {noun[:-1] if each[noun] == 1 else noun}" for noun in ("documents", "passages")
+        )
         name = each["name"] + " (restricted)" * each["restricted"]
-        output.line(f"{name}: {each['documents']} documents, {each['passages']} passages ({counts})")
+        output.line(f"{name}: {sizes} ({counts})")
     if not reply["collections"]:
         click.echo("No collection to scan. A restricted one must be named.", err=True)

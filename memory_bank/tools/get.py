@@ -47,7 +47,7 @@ def get(
     copies = catalog.with_id(id.strip())
     if not (copies or collection) and (passage := passages.with_id(call, id.strip())):
         return _paged(call, passage, {}, [], offset)
-    events = _history(call, catalog, id.strip()) if history else []
+    events = locate_entry(call, id, lambda: _history(call, catalog, id.strip())) if history else []
     if events and not copies and events[0].difference.entry.id == id.strip():
         entry, part = events[0].difference.entry, None
     else:

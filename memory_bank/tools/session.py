@@ -156,8 +156,8 @@ def _present(**values: str) -> Reply:
 
 TOOL = Tool(
     "manage_session",
-    "start (optional) groups later writes. Call end before you stop: the next brief opens with its summary and next "
-    "steps, which are not tasks. get gathers what a session recorded; mark sets a handoff's outcome.",
+    "start (optional) groups later writes. Before you stop, call end, even without start: the next brief opens with "
+    "its summary and next steps. get gathers what a session recorded; mark sets a handoff's outcome.",
     (
         Argument("action", "start, end, get or mark.", required=True, choices=("start", "end", "get", "mark")),
         Argument(

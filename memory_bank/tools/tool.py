@@ -15,6 +15,7 @@ from memory_bank.markdown.outline import Heading
 from memory_bank.memory.author import Author
 from memory_bank.memory.catalog import Catalog
 from memory_bank.store import settings
+from memory_bank.store.trash import Record
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.replies import Reply
 from memory_bank.workspaces import Workspaces
@@ -136,14 +137,18 @@ def locate_entry(call: Call, wanted: str, find: Callable[[], T]) -> T:
             message = f"{wanted} is in the user's global bank. Repeat the call with workspace global."
             raise BankError("not_found", message) from error
         if record := next((each for each in call.bank.trash.records() if wanted in each.entries), None):
-            message = f"{wanted} is gone ({record.reason}). `memory-bank restore {record.id}` brings it back."
-            if is_adopted(wanted) and not record.reason.startswith("deleted"):
-                message = (
-                    f"{wanted} was edited or removed ({record.reason}). An edit gives hand-written text a new id, "
-                    f"which search_memory finds. `memory-bank restore {record.id}` would undo that write."
-                )
-            raise BankError("not_found", message) from error
+            raise BankError("not_found", _fate(wanted, record)) from error
         raise
+
+
+def _fate(entry_id: str, record: Record) -> str:
+    restore = f"`memory-bank restore {record.id}`"
+    if is_adopted(entry_id) and not record.reason.startswith("deleted"):
+        return (
+            f"{entry_id} was edited or removed ({record.reason}). An edit gives hand-written text a new id, "
+            f"which search_memory finds. {restore} would undo that write."
+        )
+    return f"{entry_id} is gone ({record.reason}). {restore} brings it back, or with --show prints it."
 
 
 def check_storable(*texts: str | None, already_stored: str = "") -> None:
