@@ -23,7 +23,7 @@ class MemoryBank:
         agent: str = "",
         max_reply: int | None = None,
     ) -> None:
-        if max_reply is not None and max_reply < limits.SMALLEST_REPLY_CHARACTERS:
+        if max_reply and max_reply < limits.SMALLEST_REPLY_CHARACTERS:
             raise BankError("invalid_argument", f"max_reply must be at least {limits.SMALLEST_REPLY_CHARACTERS}.")
         self._workspaces = Workspaces(Launch.of_this_process(os.fspath(bank), os.fspath(workspace)))
         self._caller, self._max_reply = Caller(agent_name(agent)), max_reply

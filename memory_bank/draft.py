@@ -13,7 +13,7 @@ from pathlib import Path
 
 from memory_bank import limits
 from memory_bank.errors import BankError, write_failure
-from memory_bank.markdown import changes, document, encoding
+from memory_bank.markdown import changes, document
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import random_id
 from memory_bank.store import atomic, files, lock, names
@@ -21,7 +21,6 @@ from memory_bank.store.files import Contents, FileStamp
 from memory_bank.store.trash import Record, Trash
 
 EDITOR_PAUSE = 0.05
-_UNDO_ATTEMPTS = 3
 
 
 class Overtaken(Exception):
@@ -159,32 +158,21 @@ def _save(path: Path, data: bytes | None, held: lock.Held, is_safe: Callable[[],
 
 
 def _take_back(saved: Sequence[Step], held: lock.Held) -> None:
+    """A file that somebody has saved since stays as it is: our lines in it may be theirs by now."""
     for step in reversed(saved):
         with suppress(OSError, BankError):
-            if any(_undo(step, held) for _ in range(_UNDO_ATTEMPTS)):
+            if _save(step.path, step.before.data if step.before else None, held, partial(_holds, step.path, step.data)):
                 continue
         raise BankError(
             "io_error",
-            f"The change stopped after {step.name} was written, and could not be taken back. Nothing is lost: "
-            "check the disk, then look at that file before repeating the call.",
+            f"The change stopped after {step.name} was written, and could not be taken back: another program saved "
+            "that file, or the disk failed. Nothing is lost. Look at it before repeating the call.",
         )
 
 
-def _undo(step: Step, held: lock.Held) -> bool:
-    """The editor that got in the way of a later file may have saved this one too, and what it wrote must stay."""
-    now, data = _data_of(step.path), step.before.data if step.before else None
-    if now != step.data:
-        if not (now and step.old and step.new):
-            return False
-        theirs = document.parse(step.name, encoding.decode(now), step.new)
-        text = changes.revert(theirs.text, changes.difference(step.old.text, step.new.text))
-        data = theirs.splice(0, len(theirs.text), text).source.encode()
-    return _save(step.path, data, held, lambda: _data_of(step.path) == now)
-
-
-def _data_of(path: Path) -> bytes | None:
-    contents = files.read(path, path.name)
-    return contents.data if contents else None
+def _holds(path: Path, data: bytes | None) -> bool:
+    now = files.read(path, path.name)
+    return (now.data if now else None) == data
 
 
 def _is_untouched(step: Step, held: lock.Held) -> bool:

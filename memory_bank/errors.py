@@ -45,6 +45,10 @@ class BankError(Exception):
         # The other fields of a tool's error reply, such as the conflicts of a sync.
         self.details: dict[str, Any] = {}
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can come back from another process."""
+        return BankError, (self.code, self.message), vars(self)
+
 
 def write_failure(error: OSError, name: str) -> BankError:
     """Explain an operating system error that stopped a write before it replaced anything."""
@@ -70,7 +74,7 @@ def quoted(names: Iterable[str]) -> str:
 
 def misspelt(given: Iterable[str], known: Sequence[str]) -> tuple[str, str] | None:
     """The first name that is nearly a known one, and that one. Other unknown names may be a later version's."""
-    pairs = ((name, meant) for name in given for meant in difflib.get_close_matches(name.lower(), known, 1, 0.8))
+    pairs = ((name, meant) for name in given for meant in difflib.get_close_matches(name.lower(), known, 1, 0.85))
     return next((pair for pair in pairs if pair[0] not in known), None)
 
 

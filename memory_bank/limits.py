@@ -48,5 +48,6 @@ def check(what: str, size: int, limit: int, advice: str) -> None:
 
 
 def has_too_many_lines(text: str) -> bool:
-    """The last line counts only if it has its line end."""
-    return len(text) > FILE_LINES and max(text.count("\n"), text.count("\r")) > FILE_LINES
+    if len(text) <= FILE_LINES:
+        return False
+    return max(text.count("\n"), text.count("\r")) + (text[-1] not in "\r\n") > FILE_LINES

@@ -106,6 +106,11 @@ class Soak:
         is_by_text = tool == "write_memory_bank_file"
         arguments |= {"file_name": old.file, "old_text": old.content} if is_by_text else {"id": own[name]}
         reply = self.call(at, tool, **arguments)
+        if reply and "could not be taken back" in reply.get("message", ""):
+            self.note("moves that the editor stopped halfway")
+            self.expected[name] = [old, new]
+            del own[name]
+            return
         is_done = reply and reply["status"] == "success"
         self.expected[name] = [new] if is_done else [old] if reply else [old, new]
         self.note("acknowledged" if is_done else "refused" if reply else "cut short by a kill")
@@ -160,14 +165,15 @@ class Soak:
         for file in FILES:
             for entry in (each for each in entries(self.project.text(file), file) if each.fields):
                 found[NAME.match(entry.content)[0]].append(State(file, entry.content, entry.status))
-        in_trash = {
-            name for each in self.project.workspaces.bank().trash.records() for name in NAME.findall(each.before)
-        }
+        deletions = (
+            each for each in self.project.workspaces.bank().trash.records() if each.reason.startswith("deleted")
+        )
+        in_trash = {name for each in deletions for name in NAME.findall(" ".join(each.change.lost_lines))}
         assert found.keys() <= self.expected.keys()
         for name, allowed in self.expected.items():
             there = found.get(name, [None])
             if all(each in allowed for each in there) and len(there) <= len(set(allowed) - {None} or [None]):
-                self.note("entries in two files after a killed move", len(there) > 1)
+                self.note("entries in two files after a move was cut short", len(there) > 1)
                 self.note("deleted, and not in the trash", allowed == [None] and name not in in_trash)
             elif name in self.overwritten:
                 self.note("lost to the editor's own save")

@@ -1,5 +1,6 @@
 """The Python API."""
 
+import pickle
 import subprocess
 import sys
 
@@ -28,7 +29,8 @@ def test_a_failure_is_raised(project, arguments, code):
     with pytest.raises(BankError) as raised:
         MemoryBank(project.root).call("get_memory", **arguments)
 
-    assert (raised.value.code, raised.value.retryable, raised.value.details) == (code, False, {})
+    for error in (raised.value, pickle.loads(pickle.dumps(raised.value))):
+        assert (error.code, error.retryable, error.details, str(error)) == (code, False, {}, raised.value.message)
 
 
 def test_replies_can_be_as_long_as_a_program_likes(project):

@@ -15,7 +15,7 @@ from contextlib import suppress
 import pytest
 import soak
 from filelock import FileLock
-from support import entries, git, plain, posix_only
+from support import entries, git, posix_only
 
 from memory_bank.store import atomic, lock
 
@@ -134,21 +134,28 @@ def test_an_editors_save_during_a_write_is_kept(project, monkeypatch, existed):
     assert [entry.content for entry in entries(project.text("a.md"))] == ["- bbb", "ours"]
 
 
-def test_a_move_starts_over_if_an_editor_saves_both_of_its_files_halfway(project, monkeypatch):
+@pytest.mark.parametrize("makes_the_same_move", [True, False])
+def test_a_move_stops_and_says_so_if_an_editor_saves_both_of_its_files_halfway(
+    project, monkeypatch, makes_the_same_move
+):
     moved = project.append("from.md", "moving")["id"]
     project.put("to.md", "Title\n\n- one\n")
-    rename, saves = os.replace, ["from.md", "to.md"]
+    rename, saved = os.replace, {}
 
     def rename_then_save(old, new):
         rename(old, new)
-        while new.name == "to.md" and saves:
-            project.put(saves[-1], "By hand\n\n" + project.text(saves.pop()))
+        if new.name == "to.md" and not saved:
+            saved["from.md"] = "By hand\n\n" + project.text("from.md") * (not makes_the_same_move)
+            saved["to.md"] = "By hand\n\n" + project.text("to.md")
+            for name, text in saved.items():
+                project.put(name, text)
 
     monkeypatch.setattr(os, "replace", rename_then_save)
-    project.update(moved, move_to="to.md")
+    reply = project.fails("io_error", "update_memory", id=moved, move_to="to.md")
 
-    assert project.text("from.md").strip() == "By hand"
-    assert plain(project.text("to.md")) == "By hand\n\nTitle\n\n- one\n- [T] - moving <!-- id kind:note -->\n"
+    assert "to.md was written" in reply["message"] and not reply["retryable"]
+    assert {name: project.text(name) for name in saved} == saved and "moving" in saved["to.md"]
+    assert any("moving" in each.before for each in project.workspaces.bank().trash.records())
 
 
 def test_a_file_that_never_stops_changing_gives_a_retryable_error(project, monkeypatch):

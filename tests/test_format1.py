@@ -156,7 +156,7 @@ def test_the_fields_of_a_later_version_survive_an_edit(project, form, change):
 
 def test_the_kinds_fields_and_settings_of_a_later_version_survive_other_writes(project):
     project.put("config.toml", "later = true\n")
-    project.put(user.settings_file(), "[later]\nsetting = 1\n")
+    project.put(user.settings_file(), "[connections]\nsetting = 1\n")
     keyed = f"- Tabs <!-- id:aaaaaaaa kind:convention key:indent {LATER} -->\n"
     project.put("a.md", f"{keyed}- Flood <!-- id:bbbbbbbb kind:risk -->\n")
 
@@ -166,4 +166,4 @@ def test_the_kinds_fields_and_settings_of_a_later_version_survive_other_writes(p
     project.run("workspace", "add", "shop")
 
     assert " risk:high due:2030-01-01%2010" in project.text("a.md") and project.get("bbbbbbbb")["kind"] == "risk"
-    assert user.settings()["later"] == {"setting": 1}
+    assert user.settings()["connections"] == {"setting": 1}

@@ -104,7 +104,7 @@ def test_a_file_of_very_many_lines_does_not_take_the_bank_down(project, serve):
 def test_the_lines_of_a_file(project):
     full = "Zebra\n" + "\n" * 249_998 + "Last\n"
     project.put("at.md", full)
-    project.put("past.md", full + "\n")
+    project.put("past.md", full + "One more")
 
     assert [hit["file"] for hit in project.search("zebra")] == ["at.md"]
     assert project.status()["warnings"] == [

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields
 from datetime import UTC, datetime
@@ -67,6 +68,10 @@ class Trash:
         """Newest first. The whole repository includes worktrees that were removed and banks that were renamed."""
         return [record for path in self._paths(whole_repository) if (record := _load(path))]
 
+    def that_removed(self, entry_id: str) -> Record | None:
+        """The latest. Records are read one by one, so that years of them never stand in memory together."""
+        return next((each for each in map(_load, self._paths()) if each and entry_id in each.entries), None)
+
     def unreadable(self) -> list[Path]:
         return [path for path in self._paths() if not _load(path)]
 
@@ -81,10 +86,9 @@ class Trash:
         record = _load(recent[name] / name) if name in recent else None
         return record.requests.get(request) if record else None
 
-    def _paths(self, whole_repository: bool = False) -> list[Path]:
-        return [
-            folder / name for folder, name in sorted(self._listed(whole_repository), key=itemgetter(1), reverse=True)
-        ]
+    def _paths(self, whole_repository: bool = False) -> Iterator[Path]:
+        newest_first = sorted(self._listed(whole_repository), key=itemgetter(1), reverse=True)
+        return (folder / name for folder, name in newest_first)
 
     def _listed(self, whole_repository: bool = False) -> list[tuple[Path, str]]:
         *in_git, local = (folder / "trash" for folder in private.folders(self._bank))

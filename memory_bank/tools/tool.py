@@ -136,7 +136,7 @@ def locate_entry(call: Call, wanted: str, find: Callable[[], T]) -> T:
         if (theirs := call.workspaces.global_bank()) and Catalog(theirs.refresh().documents).with_id(wanted):
             message = f"{wanted} is in the user's global bank. Repeat the call with workspace global."
             raise BankError("not_found", message) from error
-        if record := next((each for each in call.bank.trash.records() if wanted in each.entries), None):
+        if record := call.bank.trash.that_removed(wanted):
             raise BankError("not_found", _fate(wanted, record)) from error
         raise
 
