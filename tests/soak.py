@@ -165,11 +165,12 @@ class Soak:
         for file in FILES:
             for entry in (each for each in entries(self.project.text(file), file) if each.fields):
                 found[NAME.match(entry.content)[0]].append(State(file, entry.content, entry.status))
-        deletions = (
-            each for each in self.project.workspaces.bank().trash.records() if each.reason.startswith("deleted")
-        )
+        records = self.project.workspaces.bank().trash.records()
+        self.note("trash records at the end", len(records))
+        deletions = (each for each in records if each.reason.startswith("deleted"))
         in_trash = {name for each in deletions for name in NAME.findall(" ".join(each.change.lost_lines))}
         assert found.keys() <= self.expected.keys()
+        self.note("entries at the end", len(found))
         for name, allowed in self.expected.items():
             there = found.get(name, [None])
             if all(each in allowed for each in there) and len(there) <= len(set(allowed) - {None} or [None]):

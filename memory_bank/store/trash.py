@@ -47,9 +47,9 @@ class Record:
 class Trash:
     def __init__(self, bank: Path) -> None:
         self._bank = bank
-        # Records never change, so each is read once to learn its requests: its name, and its file by each of them.
+        # Records never change, so each is read once to learn its requests: the names read, and where each request is.
         self._read: set[str] = set()
-        self._holders: dict[str, str] = {}
+        self._holders: dict[str, tuple[Path, str]] = {}
 
     def put(self, record: Record) -> Path:
         """Store a record durably. The caller holds the bank's lock."""
@@ -77,25 +77,26 @@ class Trash:
 
     def answer_to(self, request: str, since: datetime) -> dict[str, str] | None:
         oldest = _stamp(since)
-        recent = {name: folder for folder, name in self._listed() if name >= oldest}
-        for name in sorted(recent.keys() - self._read):
-            record = _load(recent[name] / name)
-            self._holders |= dict.fromkeys(record.requests if record else (), name)
-        self._read = set(recent)
-        name = self._holders.get(request, "")
-        record = _load(recent[name] / name) if name in recent else None
+        for folder, name in sorted(each for each in self._listed() if each[1] >= oldest and each[1] not in self._read):
+            record = _load(folder / name)
+            self._holders |= dict.fromkeys(record.requests if record else (), (folder, name))
+            self._read.add(name)
+        folder, name = self._holders.get(request, (self._bank, ""))
+        # Read again, since the user may have emptied the trash.
+        record = _load(folder / name) if name >= oldest else None
         return record.requests.get(request) if record else None
 
     def _paths(self, whole_repository: bool = False) -> Iterator[Path]:
         newest_first = sorted(self._listed(whole_repository), key=itemgetter(1), reverse=True)
         return (folder / name for folder, name in newest_first)
 
-    def _listed(self, whole_repository: bool = False) -> list[tuple[Path, str]]:
+    def _listed(self, whole_repository: bool = False) -> Iterator[tuple[Path, str]]:
         *in_git, local = (folder / "trash" for folder in private.folders(self._bank))
         if whole_repository and in_git:
             in_git = [path for folder in in_git for path in folder.parent.parent.glob("*/trash")]
-        there = (folder for folder in (*in_git, local) if folder.is_dir())
-        return [(folder, name) for folder in there for name in os.listdir(folder) if _NAME.fullmatch(name)]
+        for folder in filter(Path.is_dir, (*in_git, local)):
+            with os.scandir(folder) as children:
+                yield from ((folder, each.name) for each in children if _NAME.fullmatch(each.name))
 
 
 def _stamp(time: datetime) -> str:
