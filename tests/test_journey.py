@@ -153,7 +153,9 @@ def test_an_id_on_both_sides_of_a_conflict_points_to_resolve(project):
 def test_what_people_type_first_works_or_says_what_to_type(project):
     project.run("append", "notes", "- a list item", "--agent", "ann")
     project.run("save", "task", "Tidy up", "--agent", "bob")
+    project.run("append", "--bank", "- old", "notes", "- elsewhere")
 
+    assert (project.root / "- old/notes.md").exists()
     assert project.found(agent="ann") == ["- a list item"]
     for words in (("--agent", "bob", "search"), ("search", "--agent", "bob"), ("tasks", "--status", "open")):
         assert b"Tidy up" in (said := project.run(*words).stdout) and b"list item" not in said

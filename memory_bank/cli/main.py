@@ -3,6 +3,7 @@
 import io
 import re
 import sys
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -81,10 +82,14 @@ def main() -> None:
         # A pipe on Windows defaults to a code page that cannot hold most notes.
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    # Given the arguments, click leaves * and ~ in them alone on Windows too.
     # A list item is text, and no option. The blank that hides its hyphen from click is stripped as any outer one is.
-    arguments = [f" {each}" if re.match(r"-\s", each) else each for each in sys.argv[1:]]
+    # After a flag it is that flag's value, which may be a path, and click takes it as it is.
+    arguments = [
+        f" {each}" if re.match(r"-\s", each) and not before.startswith("-") else each
+        for before, each in pairwise(sys.argv)
+    ]
     try:
+        # Given the arguments, click leaves * and ~ in them alone on Windows too.
         cli(arguments, prog_name="memory-bank")
     except OSError as error:
         sys.exit(f"error: {error}")
