@@ -392,7 +392,7 @@ def test_the_commands(project, tmp_path):
 
     added = project.run("collection", "add", "shelf", "../shelf", "--workspace", "global")
 
-    assert b"1 documents, 1 passages (2 read" in added.stdout
+    assert b"1 document, 1 passage (2 read" in added.stdout
     assert b"Reading 2/2" in added.stderr and b"b.pdf: It is damaged" in added.stderr
     assert project.run("collection", "list").stdout.startswith(b"shelf\t1\t1\t1\t0\t")
     assert b"a.pdf, page 1" in project.run("search", "zebra", "-c", "shelf").stdout
