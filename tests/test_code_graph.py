@@ -294,6 +294,14 @@ def test_a_trace_is_saved_annotated_checked_and_replaced(code):
     assert anchors(code) == [("anchor_gone", f"The trace {trace} is gone.")]
 
 
+def test_a_trace_is_refused_when_its_key_would_be_over_the_limit(code):
+    name = "類" * 200
+    put(code, "long.py", f"class {name}:\n  class {name}:\n    def deep(self): pass\n")
+
+    assert "key" in code.fails("too_large", CODE, symbol="deep", save_as="Deep")["message"]
+    assert code.search("Deep") == []
+
+
 def test_the_command(code):
     put(code, 'od"d.py', "def f(x): x.claim_job()")
 

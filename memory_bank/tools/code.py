@@ -101,6 +101,7 @@ def _save(call: Call, graph: CodeGraph, start: Node, found: CodeMap, name: str) 
 
     content, marks = anchors.as_trace(graph, found)
     limits.check("The trace", len(content.encode()), limits.ENTRY, "Lower depth or max_nodes.")
+    limits.check("The trace's key", len(str(start).encode()), limits.NAME, "Start from a symbol with a shorter name.")
     check_storable(content, name, str(start))
     author = call.author()
 
