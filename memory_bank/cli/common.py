@@ -101,6 +101,11 @@ def json_option(command: F) -> F:
     return click.option("--json", is_flag=True, help=text, callback=_remember, expose_value=False)(command)
 
 
+def offset_option(command: F) -> F:
+    text = "Start here: next_offset of an earlier reply."
+    return click.option("--offset", type=click.IntRange(0), metavar="N", help=text)(command)
+
+
 def shared_options(command: F) -> F:
     return bank_options(json_option(command))
 

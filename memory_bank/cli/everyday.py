@@ -5,16 +5,21 @@ from typing import Any, BinaryIO
 import click
 
 from memory_bank.cli import output
-from memory_bank.cli.common import Options, agent_option, pass_options, shared_options, text_from, text_or_stdin
+from memory_bank.cli.common import (
+    Options,
+    agent_option,
+    offset_option,
+    pass_options,
+    shared_options,
+    text_from,
+    text_or_stdin,
+)
 from memory_bank.memory.graph import DEEPEST
 from memory_bank.recall import MODES
 from memory_bank.tools.initialize import TEMPLATES
 from memory_bank.tools.replies import Reply
 
 _SECTION = click.option("-s", "--section", metavar="HEADING", help='A heading, or "Parent > Child".')
-_OFFSET = click.option(
-    "--offset", type=click.IntRange(0), metavar="N", help="Start here: next_offset of an earlier reply."
-)
 
 
 @click.command()
@@ -34,7 +39,7 @@ def init(options: Options, template: str | None, brief: str | None, brief_file: 
 
 @click.command()
 @click.option("--detail", is_flag=True, help="Add sizes, ages and counts.")
-@_OFFSET
+@offset_option
 @shared_options
 @pass_options
 def status(options: Options, detail: bool, offset: int | None) -> None:
@@ -74,7 +79,7 @@ def status(options: Options, detail: bool, offset: int | None) -> None:
 @click.argument("file")
 @_SECTION
 @click.option("--outline", is_flag=True, help="List the headings instead.")
-@_OFFSET
+@offset_option
 @shared_options
 @pass_options
 def read(options: Options, file: str, section: str | None, outline: bool, offset: int | None) -> None:
@@ -123,7 +128,7 @@ def append(options: Options, file: str, text: str, section: str | None, request_
 @click.option(
     "-n", "--limit", type=click.IntRange(1), metavar="N", default=10, show_default=True, help="How many hits."
 )
-@_OFFSET
+@offset_option
 @shared_options
 @pass_options
 def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], limit: int, **filters: Any) -> None:
@@ -153,7 +158,7 @@ def search(options: Options, /, words: tuple[str, ...], tags: tuple[str, ...], l
 @click.option("--depth", type=click.IntRange(1, DEEPEST), metavar="N", help="Follow links this far. Default: 1.")
 @click.option("--relation", help="Follow only links of this relation.")
 @click.option("-c", "--collection", metavar="NAME", help="The collection of a passage, if it is restricted.")
-@_OFFSET
+@offset_option
 @shared_options
 @pass_options
 def show(options: Options, /, **arguments: Any) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from memory_bank.cli import output
-from memory_bank.cli.common import Options, pass_options, shared_options
+from memory_bank.cli.common import Options, offset_option, pass_options, shared_options
 from memory_bank.cli.git import PREFER
 from memory_bank.tools import table
 
@@ -55,7 +55,7 @@ def status(options: Options) -> None:
 
 @sync.command()
 @click.option("--since", metavar="WHEN", help="A commit, a date, an age such as 7d, or a cursor. Default: HEAD.")
-@click.option("--offset", type=click.IntRange(0), metavar="N", help="Start here: next_offset of an earlier reply.")
+@offset_option
 @shared_options
 @pass_options
 def changes(options: Options, since: str | None, offset: int | None) -> None:
