@@ -50,6 +50,17 @@ def entries(text, name="notes.md"):
     return [entry for entry in parse(text, name).entries if not entry.bare]
 
 
+def put(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+def transcript_folder(home, root):
+    """Where Claude Code keeps the transcripts of the project at root."""
+    return home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(root))
+
+
 def tree(folder):
     return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
 
@@ -71,10 +82,7 @@ class Project:
         self.caller = Caller()
 
     def put(self, name, content):
-        path = self.folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return path
+        return put(self.folder / name, content)
 
     def text(self, name):
         return (self.folder / name).read_bytes().decode()

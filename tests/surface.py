@@ -5,14 +5,13 @@ surface.txt has those of every release. `pytest tests/test_surface.py --add-to-s
 
 import inspect
 import json
-import re
 from pathlib import Path
 from typing import get_args
 
 import anyio
 import click
 from click.testing import CliRunner
-from support import Project, add_settings, git
+from support import Project, add_settings, git, transcript_folder
 
 import memory_bank
 from memory_bank.access.offer import Offer
@@ -191,7 +190,7 @@ def upkeep(tour, home):
     said = [
         {"message": {"role": "user", "content": each}} for each in ("Always use pnpm here.", "Never commit to main.")
     ]
-    transcripts = home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(tour.root))
+    transcripts = transcript_folder(home, tour.root)
     tour.put(transcripts / "a.jsonl", "\n".join(map(json.dumps, said)))
     tour.ok("maintain_memory", action="candidates")
     tour.command("capture run")

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import stat
 import subprocess
@@ -13,7 +12,7 @@ from itertools import count
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import COMMAND, PATIENCE, add_settings, git, posix_only, tree
+from support import COMMAND, PATIENCE, add_settings, git, posix_only, transcript_folder, tree
 
 from memory_bank import credentials
 from memory_bank.capture import messages, run, sentences, settings
@@ -52,7 +51,7 @@ def claude(project, home):
     """Appends to a transcript."""
 
     def append(*turns, name="a", **envelope):
-        path = home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(project.root)) / f"{name}.jsonl"
+        path = transcript_folder(home, project.root) / f"{name}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
             for message in (message for turn in turns for message in turn):

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support import tree
+from support import put, transcript_folder, tree
 
 from memory_bank.capture import candidates, run, settings
 
@@ -18,11 +18,6 @@ def filled(size, unit="é", start="a", end="z"):
     """Exactly this many bytes of UTF-8."""
     times, rest = divmod(size - len((start + end).encode()), len(unit.encode()))
     return start + unit * times + "x" * rest + end
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
 
 
 @pytest.mark.parametrize(
@@ -190,7 +185,7 @@ def test_the_length_of_a_passage(project, size, passages):
 def test_a_line_of_a_transcript(project, home, size, is_read):
     long, after = "Always use tabs in Makefiles.", "We decided to use Postgres for the queue."
     first, second = (json.dumps({"message": {"role": "user", "content": each}}) for each in (long, after))
-    folder = home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(project.root))
+    folder = transcript_folder(home, project.root)
     put(folder / "a.jsonl", filled(size, "x", first[:-1] + ', "image": "', '"}') + f"\n{second}\n")
 
     run.run(project.workspaces.bank(), settings.load(), is_asked_for=True)

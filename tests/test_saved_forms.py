@@ -6,6 +6,7 @@ import re
 import shutil
 
 import pytest
+from support import put, transcript_folder
 
 from memory_bank.access import tokens
 from memory_bank.capture import run, settings
@@ -23,11 +24,6 @@ SPEC = "---\nkind: spec\ntitle: Café sync\ntags: [sync, storage]\nstatus: resol
 PROGRESS = "# Progress\n\n## Next Steps\n\n- [x] Order\n- Move\n\n## In Progress\n\n- [2025-04-27] - Import\n"
 TASKS = [("Import", "task", "doing", "2025-04-27"), ("Move", "task", "todo", None), ("Order", "task", "done", None)]
 ZONE = '# Für alle\ntimezone = "Europe/Berlin"\n'
-
-
-def put(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def hits(project):
@@ -273,7 +269,7 @@ def test_a_source_file_with_its_extension_in_capitals(project):
 def test_a_transcript_however_it_is_saved(project, home, form):
     said = ["Always use tabs in the café module.", "We decided to use Postgres for the job queue."]
     text = "\n\n".join(json.dumps({"message": {"role": "user", "content": each}}, ensure_ascii=False) for each in said)
-    put(home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(project.root)) / "a.jsonl", SAVED[form](text))
+    put(transcript_folder(home, project.root) / "a.jsonl", SAVED[form](text))
 
     run.run(project.workspaces.bank(), settings.load(), is_asked_for=True)
 

@@ -11,7 +11,7 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import posix_only, tree
+from support import posix_only, put, tree
 
 from memory_bank import jsonc
 from memory_bank.clients import personal, rules
@@ -34,12 +34,6 @@ def installed(home, monkeypatch):
 
 def run(project, *arguments, code=0):
     return json.loads(project.run("setup", *arguments, "--json", code=code).stdout)
-
-
-def put(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return path
 
 
 def load(path):
