@@ -182,7 +182,7 @@ def _is_untouched(step: Step, held: lock.Held) -> bool:
     now = files.read(step.path, step.path.name)
     if not (step.before and now):
         return step.before is now
-    return now.data == step.before.data and FileStamp.of(step.path.stat()) == now.stamp
+    return now.data == step.before.data and FileStamp.of(step.path.lstat()) == now.stamp
 
 
 def _records(steps: Sequence[Step]) -> list[Record]:

@@ -21,6 +21,8 @@ _STAMP = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 class FileStamp(NamedTuple):
+    """Always made from a look-up by name. On Windows, `fstat` gives the same file another `st_ctime`."""
+
     size: int
     modified: int
     changed: int
@@ -123,12 +125,12 @@ def read(path: Path, name: str, limit: int = limits.FILE) -> Contents | None:
     flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
     now = time.time_ns()
     try:
+        # The stamp comes first: if the file changes in between, the stamp is the older one, so it is read again.
+        status = os.lstat(path)
+        _check_readable(name, status, limit)
         descriptor = os.open(path, flags)
         try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise BankError("invalid_argument", f"{name} is not an ordinary file. Name another.")
-            limits.check(name, status.st_size, limit, "It is skipped; split it into smaller files.")
+            _check_readable(name, os.fstat(descriptor), limit)
             with open(descriptor, "rb", closefd=False) as file:
                 data = file.read()
         finally:
@@ -142,6 +144,12 @@ def read(path: Path, name: str, limit: int = limits.FILE) -> Contents | None:
     # Whole seconds mean a file system that counts in ones or twos. The others tick at least every 16 ms.
     tick = 3 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 10
     return Contents(data, FileStamp.of(status), now - max(status.st_mtime_ns, status.st_ctime_ns) > tick)
+
+
+def _check_readable(name: str, status: os.stat_result, limit: int) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise BankError("invalid_argument", f"{name} is not an ordinary file. Name another.")
+    limits.check(name, status.st_size, limit, "It is skipped; split it into smaller files.")
 
 
 @contextmanager
