@@ -255,6 +255,22 @@ def test_clines_sessions(project, home):
     assert [kind for kind, _ in lessons(project)] == ["preference", "solution"]
 
 
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"content": PNPM, "metadata": {"displayRole": "system"}},
+        {"content": f'<hook_context source="PostToolUse">\n{PNPM}\n</hook_context>'},
+    ],
+)
+def test_what_a_hook_said_in_cline_is_not_the_users_word(project, home, added):
+    history = [{"role": "user", **added}, *said("user", "Never push to main.")]
+    (session := home / ".cline/data/sessions/1").mkdir(parents=True)
+    (session / "1.json").write_text(json.dumps({"cwd": str(project.root)}))
+    (session / "1.messages.json").write_text(json.dumps({"agent": "lead", "messages": history}))
+
+    assert lessons(project) == [("preference", "Never push to main.")]
+
+
 _JSON = st.recursive(
     st.sampled_from([None, 1, "user", "assistant", "text", "tool_use", "tool_result", "Bash", "TodoWrite", "<task>a"]),
     lambda inner: (

@@ -11,6 +11,7 @@ _LONGEST_TEXT = 100_000
 # What a client adds to a message, and nobody said.
 _ADDED = re.compile(
     r"<(system-reminder|environment_details|thinking|file_content|task_progress|task-notification|ide_\w+"
+    r"|hook_context"
     r"|(?:local-)?command-\w+|bash-\w+)\b[^<>]*>.*?(?:</\1>|\Z)|^\[Request interrupted.*?\]",
     re.DOTALL,
 )
@@ -41,6 +42,9 @@ def events(message: object, *, is_written: bool = False) -> Iterator[Event]:
     """`is_written` is for Cline's extension, in which only tagged text of a user's message is the user's."""
     if not isinstance(message, dict):
         return
+    metadata = message.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("displayRole") == "system":
+        return  # Cline stores what a hook said as a message of the user's.
     content, is_user = message.get("content"), message.get("role") == "user"
     blocks = [each for each in content if isinstance(each, dict)] if isinstance(content, list) else []
     for block in blocks:
