@@ -1,5 +1,6 @@
 """The banks that one process has open. Cline starts one server for all of its projects."""
 
+import copy
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,25 +16,24 @@ if TYPE_CHECKING:
     from memory_bank.code.index import CodeIndex
     from memory_bank.documents.library import Library
 
+# Called for each bank that is opened. It returns what to call when that is closed.
+OnOpen = Callable[[Bank], Callable[[], None]]
+
 _MOST_OPEN = 8
 
 
-class Workspaces:
-    # Whether its caller came over HTTP, and so may name no place on this machine.
-    is_remote = False
+class _Opened:
+    """The banks, code indexes and collections that are open."""
 
-    def __init__(self, launch: Launch, on_open: Callable[[Bank], Callable[[], None]] | None = None) -> None:
-        """`on_open` is called for each bank that is opened, and returns what to call when it is closed."""
-        self.launch = launch
-        self.client_roots: Sequence[Path] = ()
+    def __init__(self, on_open: OnOpen | None) -> None:
+        # It is never closed to make room, because clients subscribe to its files.
+        self.default: Location | None = None
         self._on_open = on_open
-        self._open: dict[Location, tuple[Bank, Callable[[], None] | None]] = {}
-        self._default: Location | None = None
+        self._banks: dict[Location, tuple[Bank, Callable[[], None] | None]] = {}
         self._code: dict[Path, CodeIndex] = {}
         self._library: Library | None = None
         self._lock = threading.Lock()
 
-    @property
     def library(self) -> "Library":
         from memory_bank.documents.library import Library
 
@@ -50,28 +50,53 @@ class Workspaces:
                 del self._code[next(iter(self._code))]
             return self._code[project]
 
+    def bank(self, location: Location, is_kept: bool) -> Bank:
+        with self._lock:
+            if location not in self._banks:
+                bank = Bank(location)
+                self._banks[location] = bank, self._on_open(bank) if self._on_open else None
+            self._banks[location] = self._banks.pop(location)
+            if len(self._banks) > _MOST_OPEN and not is_kept:
+                oldest, close = self._banks.pop(next(each for each in self._banks if each != self.default))
+                if close:
+                    close()
+                oldest.searchable.close()
+            return self._banks[location][0]
+
+
+class Workspaces:
+    # Whether its caller came over HTTP, and so may name no place on this machine.
+    is_remote = False
+
+    def __init__(self, launch: Launch, on_open: OnOpen | None = None) -> None:
+        self.launch = launch
+        self.client_roots: Sequence[Path] = ()
+        self._opened = _Opened(on_open)
+
+    def seen_from(self, launch: Launch) -> "Workspaces":
+        """Return a view of the same open banks for one call, which the client's later moves do not affect."""
+        view = copy.copy(self)
+        view.launch = launch
+        return view
+
+    @property
+    def library(self) -> "Library":
+        return self._opened.library()
+
+    def code(self, project: Path) -> "CodeIndex":
+        return self._opened.code(project)
+
     def bank(self, workspace: str | None = None, *, may_be_new: bool = False) -> Bank:
         """Located anew for each call, because a branch switch can bring a bank or take it away."""
         if workspace:
             location = locate.workspace_bank(self.launch, workspace, may_be_new=may_be_new)
         else:
-            location = locate.default_bank(self.launch, self.client_roots)
-        self._default = self._default if workspace else location
+            location = locate.default_bank(self.launch, self.client_roots, may_be_new=may_be_new)
+            self._opened.default = location
         return self.open(location)
 
     def open(self, location: Location, *, is_kept: bool = False) -> Bank:
-        with self._lock:
-            if location not in self._open:
-                bank = Bank(location)
-                self._open[location] = bank, self._on_open(bank) if self._on_open else None
-            self._open[location] = self._open.pop(location)
-            if len(self._open) > _MOST_OPEN and not is_kept:
-                # The default bank stays, because clients subscribe to its files.
-                oldest, close = self._open.pop(next(each for each in self._open if each != self._default))
-                if close:
-                    close()
-                oldest.searchable.close()
-            return self._open[location][0]
+        return self._opened.bank(location, is_kept)
 
     def described(self) -> list[dict[str, object]]:
         return locate.described_workspaces()

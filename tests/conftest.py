@@ -22,10 +22,13 @@ def home(tmp_path_factory, monkeypatch):
     """No test sees the real home folder, or settings from the developer's shell."""
     folder = tmp_path_factory.mktemp("home").resolve()
     for name in list(os.environ):
-        if name.startswith(("MEMORY_BANK_", "XDG_", "GIT_", "CLAUDE_", "HF_")):
+        if name.startswith(("MEMORY_BANK_", "XDG_", "GIT_", "CLAUDE_", "CLINE_", "COPILOT_", "DEVIN_", "HF_")):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(folder))
+    # On Windows, platformdirs asks the system and not those variables.
+    for name in ("APPDATA", "LOCAL_APPDATA"):
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder
 

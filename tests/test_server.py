@@ -13,7 +13,7 @@ from mcp import Client, MCPError, StdioServerParameters, types
 from support import COMMAND, PATIENCE, git, posix_only, tree
 from watchdog.observers.api import BaseObserver
 
-from memory_bank.store import watch
+from memory_bank.store import lock, watch
 
 URI = "memory-bank:///a%20b.md"
 UPDATED = "notifications/resources/updated"
@@ -282,6 +282,42 @@ def test_a_server_whose_worktree_is_removed_writes_nowhere_else(project, serve):
 
     assert server.call("append_memory_bank_entry", file_name="a.md", entry="x")["error"] == "no_workspace"
     assert os.listdir(project.root) == [".git"]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("mode", "code"), [("legacy", -32002), ("auto", -32602)])
+async def test_a_missing_resource_has_the_code_of_its_revision(project, mode, code):
+    async with connect(project.root, mode=mode) as client:
+        with pytest.raises(MCPError) as raised:
+            await client.read_resource("memory-bank:///none.md")
+
+    assert raised.value.code == code
+
+
+def test_a_line_that_is_no_json_gets_a_parse_error_and_the_server_goes_on(serve):
+    server = serve()
+
+    server.process.stdin.write(b'\n{"jsonrpc": "2.0", "id": 7, "method": \n')
+    server.process.stdin.flush()
+
+    assert server.wait(None)["error"]["code"] == -32700
+    assert server.call("check_memory_bank_status")["files"] == []
+    assert server._replies == {}, "the empty line got no reply"
+
+
+def test_a_save_that_is_cancelled_while_it_waits_for_the_lock_is_dropped(project, serve):
+    project.save("note", "first")
+    server = serve()
+
+    with lock.hold(project.folder):
+        number = server.start("save_memory", kind="note", content="cancelled")
+        # A read waits a while for the write before it, which has reached the lock by then.
+        server.call("search_memory", query="first")
+        server.write({"method": "notifications/cancelled", "params": {"requestId": number}})
+        server.request("ping", {})
+    server.call("save_memory", kind="note", content="last")
+
+    assert sorted(project.found(kind="note")) == ["first", "last"]
 
 
 def test_a_search_sees_the_append_sent_just_before_it(serve):

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from memory_bank.cli import output
 from memory_bank.cli.common import Options, agent_option, bank_options, pass_options
 from memory_bank.errors import BankError
 from memory_bank.memory.author import agent_name
-from memory_bank.store import locate, registry
+from memory_bank.store import following, locate, registry
 from memory_bank.tools import table
 
 if TYPE_CHECKING:
@@ -44,9 +45,12 @@ def _url(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
     "--max-reply",
     type=click.IntRange(limits.SMALLEST_REPLY_CHARACTERS),
     metavar="N",
-    help="Keep every reply, file reads included, within N characters. Use 8000 for Cline.",
+    help="Keep every reply, file reads included, within N characters. Default for Cline: 8000.",
 )
-@click.option("--tools", default="all", metavar="NAMES", help="Offer only these tools, with commas, or core.")
+@click.option(
+    "--tools", default="all", metavar="NAMES", help="Offer only these tools, with commas; or everyday, or core."
+)
+@click.option("--shared", is_flag=True, help="The client uses this server for all projects, so never guess which one.")
 @click.option("--remote", metavar="URL", callback=_url, help="Pass calls on to that server, with MEMORY_BANK_TOKEN.")
 @click.option("--http", is_flag=True, help="Serve MCP, REST and the viewer over HTTP. The options below go with it.")
 @click.option("--host", help="Default: 127.0.0.1.")
@@ -67,7 +71,14 @@ def _url(context: click.Context, parameter: click.Parameter, value: Any) -> Any:
 @bank_options
 @pass_options
 def serve(
-    options: Options, /, max_reply: int | None, tools: str, remote: str | None, http: bool, **for_http: Any
+    options: Options,
+    /,
+    max_reply: int | None,
+    tools: str,
+    shared: bool,
+    remote: str | None,
+    http: bool,
+    **for_http: Any,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
     try:
@@ -87,13 +98,18 @@ def serve(
     gc.enable()
     # The SDK would wait for its input to close. Dying at any moment is safe, so Ctrl-C may simply kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    flags = Flags(max_reply, agent_name(options.agent), offered)
+    # For a server with resources, clients add tools of their own to every request: up to 1,400 characters.
+    has_resources = "everyday" not in tools
+    flags = Flags(max_reply, agent_name(options.agent), offered, has_resources)
     if http:
         _serve_http(options, flags, **for_http)
     elif remote:
         _bridge(remote, flags)
     else:
-        stdio.serve(options.workspaces.launch, flags)
+        launch = options.workspaces.launch
+        if launch.cwd:
+            launch = following.moved_to(launch, launch.cwd)
+        stdio.serve(replace(launch, is_shared=shared), flags)
 
 
 def _serve_http(

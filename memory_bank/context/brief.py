@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from memory_bank import recall
+from memory_bank.audience import if_offered
 from memory_bank.bank import Bank
 from memory_bank.capture import candidates
 from memory_bank.context import current, handoff, layout, parts, relevant
@@ -106,13 +107,15 @@ def _global_rules(global_bank: Bank | None, bank: Bank, now: Current) -> list[En
 
 def _candidates(bank: Bank) -> Part:
     waiting = candidates.count(bank.folder)
-    said = f"{waiting} candidate{'s wait' if waiting > 1 else ' waits'} for review: maintain_memory action=candidates"
+    how = if_offered("maintain_memory action=candidates", "the user can run `memory-bank capture review`")
+    said = f"{waiting} candidate{'s wait' if waiting > 1 else ' waits'} for review: {how}"
     return parts.fixed(parts.CANDIDATES, [Line(said)] if waiting else [])
 
 
 def _no_bank(bank: Bank, others: tuple[Path, ...]) -> Part:
     said = []
     if not locate.is_bank(bank.folder):
-        said = [f"There is no memory bank at {bank.folder}. initialize_memory_bank or the first save_memory makes one."]
+        how = if_offered("initialize_memory_bank or the first save_memory", "The first write")
+        said = [f"There is no memory bank at {bank.folder}. {how} makes one."]
         said += [f"This repository has one at {other}." for other in others]
     return parts.fixed(parts.NO_BANK, [Line(text) for text in said])

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heapify, heappop, heappush
 
+from memory_bank.audience import if_offered, size
 from memory_bank.context.wording import Line
-from memory_bank.limits import characters
 
 # Below this size, the list of what was left out would crowd out what it is about.
 _SMALL_ROOM = 2500
@@ -45,7 +45,7 @@ def lay_out(title: str, parts: Sequence[Part], entries: int, room: int) -> str:
     """Each main part gets its first line, by share, before any gets a second. The lesser ones join in after that."""
     parts = [part for part in parts if part.count]
     # The ending is as long now as it can be, with nothing shown yet.
-    free = room - characters(_joined(title, parts, _ending(parts, entries, room)))
+    free = room - size(_joined(title, parts, _ending(parts, entries, room)))
     shares = [part.slot.share for part in parts]
     waiting = [(0 if share >= _MAIN_SHARE else _HANDICAP / share, -share, at) for at, share in enumerate(shares)]
     heapify(waiting)
@@ -54,7 +54,7 @@ def lay_out(title: str, parts: Sequence[Part], entries: int, room: int) -> str:
         if cost := _show_next(parts[at], free, max(room // 10, _SHORTEST_LINE)):
             free -= cost
             heappush(waiting, (spent + cost / shares[at], rank, at))
-    _lengthen(parts, room - characters(_joined(title, parts, _ending(parts, entries, room))))
+    _lengthen(parts, room - size(_joined(title, parts, _ending(parts, entries, room))))
     return _joined(title, parts, _ending(parts, entries, room))
 
 
@@ -63,11 +63,11 @@ def _show_next(part: Part, free: int, longest: int) -> int:
     line = next(part.lines, None)
     if not line:
         return 0
-    heading = 0 if part.shown else characters(_heading(part))
+    heading = 0 if part.shown else size(_heading(part))
     length = min(part.slot.length, longest)
     # Half a first line is better than no sign of the part.
     for each in (length,) if part.shown else (length, _SHORTEST_LINE // 2):
-        if (cost := heading + characters(line.at(each)) + 1) <= free:
+        if (cost := heading + size(f"{line.at(each)}\n")) <= free:
             part.shown.append((line, each))
             return cost
     return 0
@@ -79,7 +79,7 @@ def _lengthen(parts: Sequence[Part], free: int) -> None:
         for part in sorted(parts, key=lambda each: -each.slot.share):
             longer = part.slot.length * growth
             for at, (line, length) in enumerate(part.shown if part.slot.call and growth <= part.slot.share else ()):
-                cost = characters(line.at(longer)) - characters(line.at(length))
+                cost = size(line.at(longer)) - size(line.at(length))
                 if cost <= free:
                     free -= cost
                     part.shown[at] = line, longer
@@ -98,10 +98,19 @@ def _joined(title: str, parts: Sequence[Part], ending: str) -> str:
 def _ending(parts: Sequence[Part], entries: int, room: int) -> str:
     cut = [part for part in parts if part.left_out]
     if room < _SMALL_ROOM:
-        count = f"{sum(part.left_out for part in cut):,} more; raise max_chars, or use" if cut else "older notes; use"
-        return f"\nLeft out: {count} search_memory.\n"
-    said = [f"{part.slot.noun} ({part.left_out:,} more): {part.slot.call}" for part in cut if part.slot.call]
-    said.append(f"Finished, superseded and other entries (the bank has {entries:,} in all): search_memory")
+        if not cut:
+            return f"\nLeft out: older notes{if_offered('; use search_memory')}.\n"
+        count = sum(part.left_out for part in cut)
+        return f"\nLeft out: {count:,} more; raise max_chars{if_offered(', or use search_memory')}.\n"
+    said = [
+        f"{part.slot.noun} ({part.left_out:,} more)" + if_offered(f": {part.slot.call}")
+        for part in cut
+        if part.slot.call
+    ]
+    said.append(
+        f"Finished, superseded and other entries (the bank has {entries:,} in all)" + if_offered(": search_memory")
+    )
     if any(not part.shown or any(len(line.text) > length for line, length in part.shown) for part in parts):
-        said.append("The rest of a line that is cut with …: get_memory with its [id]")
+        how = if_offered("get_memory with its [id]", "`memory-bank show ID`")
+        said.append(f"The rest of a line that is cut with …: {how}")
     return "\n## Left out\n" + "".join(f"- {line}\n" for line in said)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import forms, front_matter, items, pages
 from memory_bank.markdown.document import Document
@@ -63,7 +64,7 @@ def refusal(entry: Entry, why: str) -> BankError:
     return BankError(
         "unsafe_write",
         f'"{clip(entry.title or entry.content, 40)}" in {entry.file} {why}, so nothing was written. '
-        "Change its lines with write_memory_bank_file and old_text.",
+        + if_offered("Change its lines with write_memory_bank_file and old_text.", "Edit the file itself."),
     )
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, quoted
 from memory_bank.markdown import append, changes, front_matter, items, lines, outline
 from memory_bank.markdown import blocks as scanner
@@ -156,8 +157,9 @@ def _check_version(what: str, expected: str | None, *texts: str) -> str:
     if not expected:
         raise BankError(
             "version_required",
-            f"{what} already exists, and nothing was changed. To add to it, use append_memory_bank_entry. "
-            "To change a passage, give old_text. To replace it, read it and pass its version as expected_version.",
+            f"{what} already exists, and nothing was changed. "
+            + if_offered("To add to it, use append_memory_bank_entry. ")
+            + "To change a passage, give old_text. To replace it, read it and pass its version as expected_version.",
         )
     for text in texts:
         if expected == version(text):

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, nearest
 from memory_bank.markdown import mentions, pages
 from memory_bank.markdown.document import Document
@@ -62,7 +63,7 @@ class Catalog:
         elif self.documents[found[0].file].has_conflict_markers:
             advice = "Settle the merge conflict first, by hand or with `memory-bank resolve`."
         else:
-            advice = "Remove all but one with write_memory_bank_file."
+            advice = if_offered("Remove all but one with write_memory_bank_file.", "Edit out all but one.")
         raise BankError("ambiguous", f'"{clip(wanted)}" names {len(found)} entries: {self.listed(found)}. {advice}')
 
     def candidates(self, wanted: str, source: str = "") -> list[Entry]:
@@ -119,7 +120,8 @@ class Catalog:
             "not_found",
             f'No entry has the id, title, key or path "{clip(wanted)}". '
             + (f"Nearest: {self.listed(near)}. " if near else "")
-            + "A hand-written entry gets a new id when its text or heading changes; search_memory finds it again.",
+            + "A hand-written entry gets a new id when its text or heading changes."
+            + if_offered(" search_memory finds it again."),
         )
 
     @cached_property

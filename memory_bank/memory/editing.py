@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError
 from memory_bank.markdown import append, edit, move, outline, pages, vocabulary
@@ -131,6 +132,7 @@ def _revised_file(document: Document, revision: Revision) -> Document:
         raise BankError(
             "invalid_argument",
             f"{document.name} is a file of several entries, and takes only title, tags, status and move_to. "
-            "Name one of its entries by id, or change its text with write_memory_bank_file.",
+            "Name one of its entries by id, or "
+            + if_offered("change its text with write_memory_bank_file.", "edit the file itself."),
         )
     return edit.with_front_matter(document, values) if any(values.values()) or document.front.text else document

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, quoted
 from memory_bank.markdown.entry import PLAIN_LINK, SUPERSEDES, Entry, Link
 from memory_bank.memory.catalog import Catalog, fold, label
@@ -56,8 +57,8 @@ def rivals(catalog: Catalog, new: Entry, found: Iterable[Aim]) -> list[str]:
     replaced = superseded_by(found)
     later = (graph.in_force(old) for old in replaced if old.status == "superseded")
     return [
-        f'{each.id} "{label(each)}" already superseded that, and stays in force. If it should not, call update_memory '
-        f"with id {new.id} and links supersedes:{each.id}."
+        f'{each.id} "{label(each)}" already superseded that, and stays in force.'
+        + if_offered(f" If it should not, call update_memory with id {new.id} and links supersedes:{each.id}.")
         for each in dict.fromkeys(later)
         if each and each.id != new.id and each not in replaced
     ][:2]

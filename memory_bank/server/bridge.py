@@ -64,11 +64,15 @@ class _Remote:
             "Mcp-Method": method,
         }
         headers |= {"Mcp-Name": encode_header_value(name)} if (name := params.get("name") or params.get("uri")) else {}
+        meta: dict[str, Any] = _META | {"progressToken": 1}
+        if client := ctx.session.client_params:
+            # So that the remote can speak this client's dialect.
+            meta[types.CLIENT_INFO_META_KEY] = {"name": client.client_info.name, "version": client.client_info.version}
         message = {
             "jsonrpc": "2.0",
             "id": 1,
             "method": method,
-            "params": params | {"_meta": _META | {"progressToken": 1}},
+            "params": params | {"_meta": meta},
         }
         try:
             async with self._client.stream("POST", self._url, json=message, headers=headers) as response:
@@ -174,6 +178,13 @@ def _build(remote: _Remote, flags: Flags) -> Server[Any]:
 
         return handle
 
+    resource_handlers: dict[str, Any] = {}
+    if flags.has_resources:
+        resource_handlers = {
+            "on_list_resources": passed_on("resources/list", types.ListResourcesResult),
+            "on_list_resource_templates": passed_on("resources/templates/list", types.ListResourceTemplatesResult),
+            "on_read_resource": passed_on("resources/read", types.ReadResourceResult),
+        }
     return Server(
         "memory-bank",
         version=__version__,
@@ -182,7 +193,5 @@ def _build(remote: _Remote, flags: Flags) -> Server[Any]:
         on_call_tool=call_tool,
         on_list_prompts=passed_on("prompts/list", types.ListPromptsResult),
         on_get_prompt=passed_on("prompts/get", types.GetPromptResult),
-        on_list_resources=passed_on("resources/list", types.ListResourcesResult),
-        on_list_resource_templates=passed_on("resources/templates/list", types.ListResourceTemplatesResult),
-        on_read_resource=passed_on("resources/read", types.ReadResourceResult),
+        **resource_handlers,
     )

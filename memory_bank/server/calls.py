@@ -8,6 +8,8 @@ from typing import NamedTuple
 import anyio
 from anyio.to_thread import run_sync
 
+from memory_bank import audience
+from memory_bank.audience import Audience
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import Caller, Progress, no_progress
@@ -24,6 +26,14 @@ class Flags:
     # Stands in for the client's own name.
     agent: str = ""
     tools: Sequence[str] = tuple(table.TOOLS)
+    has_resources: bool = True
+    # The client counts a reply's characters after it has put it into JSON once more.
+    encodes_again: bool = False
+
+    @property
+    def audience(self) -> Audience:
+        """Who reads the replies, for a call that runs on a worker thread."""
+        return Audience(table.withheld(self.tools), self.encodes_again, anyio.from_thread.check_cancelled)
 
 
 class Who(NamedTuple):
@@ -59,12 +69,15 @@ class Calls:
         name: str,
         given: Mapping[str, object],
         progress: Progress = no_progress,
-        room: int | None = None,
+        flags: Flags | None = None,
     ) -> Reply:
-        if name not in self.flags.tools:
-            return replies.error(table.no_such_tool(name, self.flags.tools))
+        """Run one tool. `flags` stand in for the server's own."""
+        flags = flags or self.flags
+        if name not in flags.tools:
+            return replies.error(table.no_such_tool(name, flags.tools))
         is_write = table.writes(name, given, unless_slow=True)
         # The writes that a remote read would wait for are mostly other people's.
         async with self._queue.turn(is_write=is_write) if is_write or not who.workspaces.is_remote else nullcontext():
-            how = room or self.flags.max_reply, who.caller, progress, _PATIENCE_SECONDS
-            return await run_sync(table.call_tool, who.workspaces, name, given, *how)
+            how = flags.max_reply, who.caller, progress, _PATIENCE_SECONDS
+            with audience.addressing(flags.audience):
+                return await run_sync(table.call_tool, who.workspaces, name, given, *how)

@@ -10,17 +10,16 @@ from memory_bank.markdown.encoding import scrub
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
 
-# Each sentence is given only if the server offers its tool.
+# Each sentence is given only if the server offers its tool. Codex shows a model only the first 250 characters.
 _INSTRUCTIONS = {
-    "get_context": "Start each task with get_context instead of reading the files.",
-    "search_memory": "Look further with search_memory.",
-    "save_memory": "Record decisions, tasks, errors and conventions with save_memory as you go.",
-    "update_memory": "Finish tasks with update_memory.",
-    "manage_session": "Call manage_session with start before your first write, and with end before you stop.",
+    "get_context": "Call get_context first, unless the conversation already has its brief.",
+    "save_memory": "Record decisions, tasks and errors with save_memory.",
+    "search_memory": "Find more with search_memory.",
+    "manage_session": "Before you stop, call manage_session with end.",
 }
 _UPDATE = """Update the memory bank from this conversation.
 
-1. Call get_context, to see what it already says.
+1. Unless this conversation already has the brief, call get_context to see what the bank says.
 2. With save_memory, record each new decision with its reason, and each new task, convention, error and dead end. Give \
 supersedes when one replaces an entry.
 3. With update_memory, set finished tasks to done and answered questions to resolved, and correct what is now wrong.

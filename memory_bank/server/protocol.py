@@ -11,15 +11,18 @@ from mcp.server import InitializationOptions, NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
-from memory_bank import __version__
+from memory_bank import __version__, audience
 from memory_bank.errors import BankError
 from memory_bank.markdown.encoding import scrub
-from memory_bank.server import prompts, roots
+from memory_bank.server import dialects, prompts, roots
 from memory_bank.server.calls import Calls, Who
 from memory_bank.server.resources import Resources
+from memory_bank.store import following
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import Progress, Tool
+
+_ROOTS_CHANGED = "notifications/roots/list_changed"
 
 
 class _Server(Server[Any]):
@@ -51,11 +54,13 @@ def build(calls: Calls, resources: Resources, identify: Callable[[ServerRequestC
         given = params.arguments or {}
         try:
             async with arrivals:
-                if not given.get("workspace") and not await resources.roots.update(ctx, params.input_responses):
+                if not await resources.roots.update(ctx, params.input_responses, given.get("workspace")):
                     return roots.question()
+            who, given = _placed(identify(ctx), given)
         except BankError as error:
             return result(replies.error(error))
-        return result(await calls.run(identify(ctx), params.name, given, _progress(ctx)))
+        adapted = dialects.adapt(flags, dialects.client_name(ctx))
+        return result(await calls.run(who, params.name, given, _progress(ctx), adapted))
 
     async def list_prompts(ctx: ServerRequestContext[Any], params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=prompts.offered(flags.tools))
@@ -65,20 +70,31 @@ def build(calls: Calls, resources: Resources, identify: Callable[[ServerRequestC
     ) -> types.GetPromptResult | types.InputRequiredResult:
         given = params.arguments or {}
         try:
-            if not given.get("workspace") and not await resources.roots.update(ctx, params.input_responses):
+            if not await resources.roots.update(ctx, params.input_responses, given.get("workspace")):
                 return roots.question()
         except BankError as error:
             raise MCPError(types.INVALID_PARAMS, error.message) from error
 
         async def brief(arguments: dict[str, str]) -> Reply:
             who = identify(ctx)
-            return await run_sync(
-                table.call_tool, who.workspaces, "get_context", arguments, flags.max_reply, who.caller
-            )
+            with audience.addressing(flags.audience):
+                return await run_sync(
+                    table.call_tool, who.workspaces, "get_context", arguments, flags.max_reply, who.caller
+                )
 
         return await prompts.get(prompts.named(params.name, flags.tools), given, brief)
 
-    return _Server(
+    resource_handlers: dict[str, Any] = {}
+    if flags.has_resources:
+        resource_handlers = {
+            "on_list_resources": resources.list,
+            "on_list_resource_templates": resources.templates,
+            "on_read_resource": resources.read,
+            "on_subscribe_resource": resources.subscribe,
+            "on_unsubscribe_resource": resources.unsubscribe,
+            "on_subscriptions_listen": resources.listen,
+        }
+    server = _Server(
         "memory-bank",
         version=__version__,
         instructions=prompts.instructions(flags.tools),
@@ -86,13 +102,25 @@ def build(calls: Calls, resources: Resources, identify: Callable[[ServerRequestC
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
-        on_list_resources=resources.list,
-        on_list_resource_templates=resources.templates,
-        on_read_resource=resources.read,
-        on_subscribe_resource=resources.subscribe,
-        on_unsubscribe_resource=resources.unsubscribe,
-        on_subscriptions_listen=resources.listen,
+        **resource_handlers,
     )
+    server.add_notification_handler(_ROOTS_CHANGED, types.NotificationParams, resources.roots.on_changed)
+    return server
+
+
+def _placed(who: Who, given: dict[str, Any]) -> tuple[Who, dict[str, Any]]:
+    """Tie a call to where its client is now, since it may wait behind others while the client moves on."""
+    launch = who.workspaces.launch
+    folder = dialects.working_folder(given) if launch.is_shared else None
+    if folder:
+        if given.get("workspace") == str(folder):
+            # The rules ask for the project's path, and in a sub-folder a model gives the folder that it was told of.
+            given = given | {"workspace": ""}
+        if given.get("workspace"):
+            launch = following.moved_to(launch, folder)
+        else:
+            launch = following.conversation(launch, folder)
+    return who._replace(workspaces=who.workspaces.seen_from(launch)), given
 
 
 def _progress(ctx: ServerRequestContext[Any]) -> Progress:

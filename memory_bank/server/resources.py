@@ -28,6 +28,7 @@ _MIME_TYPE = "text/markdown"
 _PAGE = 500
 _MOST_CLIENTS = 1000
 _SEND_SECONDS = 5
+# Retired by the stateless revision.
 _NOT_FOUND = -32002
 
 
@@ -84,9 +85,10 @@ class Resources:
                 raise BankError("not_found", f"A resource's URI starts with {_PREFIX}.")
             document = await run_sync(lambda: self.workspaces.bank().read(unquote(params.uri.removeprefix(_PREFIX))))
         except BankError as error:
-            raise MCPError(
-                _NOT_FOUND if error.code == "not_found" else types.INVALID_PARAMS, scrub(error.message)
-            ) from error
+            code = types.INVALID_PARAMS
+            if error.code == "not_found" and ctx.protocol_version < roots.STATELESS:
+                code = _NOT_FOUND
+            raise MCPError(code, scrub(error.message), {"uri": scrub(params.uri)}) from error
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, text=document.text, mime_type=_MIME_TYPE)]
         )

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any, get_args
 
 from starlette.requests import Request
@@ -35,9 +36,11 @@ def routes(calls: Calls, url: str) -> list[Route]:
 
 
 def endpoint(calls: Calls, room: int | None = None) -> Callable[[Request], Awaitable[Response]]:
+    flags = replace(calls.flags, max_reply=room or calls.flags.max_reply)
+
     async def call(request: Request) -> Response:
         given = await arguments(request)
-        return responses.of(await calls.run(request.scope["who"], request.path_params["name"], given, room=room))
+        return responses.of(await calls.run(request.scope["who"], request.path_params["name"], given, flags=flags))
 
     return call
 

@@ -1,22 +1,30 @@
 """Serve one client over standard input and output."""
 
+import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import anyio
+from mcp import types
 from mcp.server import Server
 from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPDeprecationWarning
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from memory_bank.memory.author import agent_name
-from memory_bank.server import pipes, protocol
+from memory_bank.server import dialects, pipes, protocol
 from memory_bank.server.calls import Calls, Flags, Who
 from memory_bank.server.changes import Changes
 from memory_bank.server.resources import Resources
 from memory_bank.store.locate import Launch
 from memory_bank.tools.tool import Caller
+
+_PARSE_ERROR = types.JSONRPCError(
+    jsonrpc="2.0", id=None, error=types.ErrorData(code=types.PARSE_ERROR, message="Parse error")
+)
 
 
 def serve(launch: Launch, flags: Flags) -> None:
@@ -31,8 +39,33 @@ def serve(launch: Launch, flags: Flags) -> None:
 
 async def run(server: Server[Any]) -> None:
     streams: Sequence[Any] = pipes.claim() or ()
-    async with stdio_server(*streams) as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+    async with stdio_server(*streams) as (reader, writer), anyio.create_task_group() as tasks:
+        passed_on, messages = anyio.create_memory_object_stream[SessionMessage | Exception]()
+
+        async def answer_garbage() -> None:
+            async with reader, passed_on:
+                async for item in reader:
+                    if isinstance(item, SessionMessage):
+                        await passed_on.send(item)
+                    elif _is_no_json(item):
+                        await writer.send(SessionMessage(_PARSE_ERROR))
+
+        tasks.start_soon(answer_garbage)
+        await server.run(messages, writer, server.create_initialization_options())
+
+
+def _is_no_json(error: Exception) -> bool:
+    """The SDK answers a bad request, but drops a line that is no JSON at all, and its sender would wait for ever."""
+    if not isinstance(error, ValidationError) or error.errors()[0]["type"] != "json_invalid":
+        return False
+    line = error.errors()[0]["input"]
+    try:
+        json.loads(line)
+    except json.JSONDecodeError:
+        return bool(line.strip())
+    except (ValueError, RecursionError):
+        return False
+    return False
 
 
 def build(launch: Launch, flags: Flags) -> Server[Any]:
@@ -42,8 +75,7 @@ def build(launch: Launch, flags: Flags) -> Server[Any]:
     who = Who(changes.workspaces, Caller())
 
     def identify(ctx: ServerRequestContext[Any]) -> Who:
-        client = ctx.session.client_params
-        who.caller.agent = flags.agent or (agent_name(client.client_info.name) if client else "")
+        who.caller.agent = flags.agent or agent_name(dialects.client_name(ctx))
         return who
 
     return protocol.build(Calls(flags), Resources(changes, changes.workspaces), identify)

@@ -1,12 +1,15 @@
 """Where git keeps its folders. Read from `.git` itself, which is quicker than asking git."""
 
 import os
+import re
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from memory_bank.markdown.encoding import scrub
+
+_SUBMODULE_PATH = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?(.*?)"?[ \t\r]*$', re.MULTILINE | re.IGNORECASE)
 
 
 class GitFolders(NamedTuple):
@@ -42,6 +45,18 @@ def find(start: Path) -> GitFolders | None:
     except (OSError, ValueError):
         return None
     return GitFolders(root, git, "", git)
+
+
+def superproject(root: Path) -> Path | None:
+    """Return the root of the repository that has `root` as a submodule."""
+    above = root_above(root.parent) if is_root(root) and root != root.parent else None
+    if not above:
+        return None
+    try:
+        listed = _SUBMODULE_PATH.findall(_pointer(above / ".gitmodules"))
+    except OSError:
+        return None
+    return above if any(above / path == root for path in listed) else None
 
 
 def of_code(bank: Path) -> GitFolders | None:

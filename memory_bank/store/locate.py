@@ -4,11 +4,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.store import git_folders, registry
 from memory_bank.store.names import LOCAL, is_markdown
@@ -45,6 +46,13 @@ class Launch:
     claude_project: str = ""
     # The git root above `cwd` at the start.
     repository: Path | None = None
+    # One server has conversations in many projects, so `cwd` says nothing about any of them.
+    is_shared: bool = False
+
+    @property
+    def names_bank(self) -> bool:
+        """Whether the flags mean the same bank wherever the client is."""
+        return bool(self.workspace and "${" not in self.workspace) or os.path.isabs(os.path.expanduser(self.bank))
 
     @classmethod
     def of_this_process(cls, bank: str | None = None, workspace: str | None = None) -> "Launch":
@@ -61,18 +69,30 @@ class Launch:
         )
 
 
-def default_bank(launch: Launch, roots: Sequence[Path] = ()) -> Location:
+def default_bank(launch: Launch, roots: Sequence[Path] = (), *, may_be_new: bool = False) -> Location:
     """The bank of a call that names no workspace. `roots` are the client's."""
+    location = _default_location(launch, roots)
+    return location if may_be_new or launch.bank else _or_superprojects(location)
+
+
+def project_among(roots: Sequence[Path]) -> Path | None:
+    """Choose among a client's roots: the first with a bank, or else the first that can be a project."""
+    folders = [root.resolve() for root in roots if os.path.isdir(root) and can_be_project(root.resolve())]
+    usable = [_project_above(folder) or folder for folder in folders]
+    return next((project for project in usable if _bank_in(project)), usable[0] if usable else None)
+
+
+def _default_location(launch: Launch, roots: Sequence[Path]) -> Location:
     if found := without_roots(launch):
         return found
-    folders = [root.resolve() for root in roots if os.path.isdir(root) and _can_be_project(root.resolve())]
-    usable = [_project_above(folder) or folder for folder in folders]
-    if usable:
-        return _in_project(next((root for root in usable if _bank_in(root)), usable[0]))
+    if project := project_among(roots):
+        return _in_project(project)
+    if launch.is_shared:
+        raise _never_guesses()
     # A client that does not expand variables rarely starts servers in the project, so the bare folder is no evidence.
     if launch.workspace:
         raise _unexpanded(launch.workspace)
-    if launch.cwd and _can_be_project(launch.cwd) and os.path.isdir(launch.cwd):
+    if launch.cwd and can_be_project(launch.cwd) and os.path.isdir(launch.cwd):
         return _in_project(launch.cwd)
     where = f"was started in {launch.cwd}, which is no project" if launch.cwd else "has no working directory"
     raise BankError("no_workspace", f"Memory Bank {where}. {_HOW_TO_NAME}")
@@ -80,6 +100,8 @@ def default_bank(launch: Launch, roots: Sequence[Path] = ()) -> Location:
 
 def without_roots(launch: Launch) -> Location | None:
     """The steps that come before asking the client for its roots."""
+    if launch.is_shared and not launch.names_bank and not launch.bank:
+        return None
     if named := _named(launch):
         return named
     # Otherwise a removed worktree's notes would go to the checkout around it, or to a folder made in its place.
@@ -91,7 +113,7 @@ def without_roots(launch: Launch) -> Location | None:
         return _in_project(project)
     if launch.claude_project and "${" not in launch.claude_project:
         project = _path(launch.claude_project, launch.cwd)
-        if os.path.isdir(project) and _can_be_project(project):
+        if os.path.isdir(project) and can_be_project(project):
             return _in_project(_project_above(project) or project)
     return None
 
@@ -100,10 +122,14 @@ def workspace_bank(launch: Launch, workspace: str, *, may_be_new: bool) -> Locat
     """The bank of a call that names a workspace. A model chose this path, so it is trusted less than a flag."""
     if found := by_name(workspace):
         return found
+    if launch.is_shared and not launch.names_bank:
+        if not os.path.isabs(os.path.expanduser(workspace)):
+            raise registry.unknown(workspace) if registry.is_name(workspace) else _never_guesses()
+        launch = replace(launch, cwd=_project(workspace, None), is_shared=False)
     named = _named(launch)
     project = _project(workspace, named.project if named else launch.cwd)
     if named and project in (named.project, named.folder):
-        return named
+        return default_bank(launch, may_be_new=may_be_new)
     if named and not project.is_relative_to(named.project):
         raise BankError(
             "outside_bank",
@@ -111,9 +137,12 @@ def workspace_bank(launch: Launch, workspace: str, *, may_be_new: bool) -> Locat
         )
     if not (may_be_new or git_folders.is_root(project) or _bank_in(project)):
         above = _project_above(project)
-        advice = f"Did you mean {above}?" if above else "To start a bank there, call initialize_memory_bank."
+        if above:
+            advice = f"Did you mean {above}?"
+        else:
+            advice = "To start a bank there, " + if_offered("call initialize_memory_bank.", "run `memory-bank init`.")
         raise BankError("no_workspace", f"{project} is not a git root and holds no memory bank. {advice}")
-    return _in_project(project)
+    return _in_project(project) if may_be_new else _or_superprojects(_in_project(project))
 
 
 def by_name(workspace: str) -> Location | None:
@@ -177,12 +206,14 @@ def _named(launch: Launch) -> Location | None:
     project = named.project if named else _project(launch.workspace, launch.cwd) if has_workspace else None
     if not launch.bank:
         return _in_project(project) if project else None
+    if launch.is_shared and not launch.names_bank:
+        raise _never_guesses()
     is_relative = not os.path.isabs(os.path.expanduser(launch.bank))
     base = project or launch.cwd
     if is_relative and launch.workspace and not project:
         raise _unexpanded(launch.workspace)
     folder = _path(launch.bank, base)
-    if not _can_be_project(folder) or os.path.isfile(folder) or (is_relative and base and base == base.parent):
+    if not can_be_project(folder) or os.path.isfile(folder) or (is_relative and base and base == base.parent):
         raise BankError(
             "no_workspace", f"{folder} cannot be the bank. Give --bank the absolute path of a folder of notes."
         )
@@ -191,7 +222,7 @@ def _named(launch: Launch) -> Location | None:
 
 def _project(given: str, base: Path | None) -> Path:
     project = _path(given, base)
-    if not _can_be_project(project):
+    if not can_be_project(project):
         raise BankError("no_workspace", f"{project} is the root or the home folder, and no project. {_HOW_TO_NAME}")
     if not os.path.isdir(project):
         if registry.is_name(given):
@@ -216,7 +247,16 @@ def _unexpanded(given: str) -> BankError:
     return BankError("no_workspace", f"The client did not expand the variable in {clip(given)}. {_HOW_TO_NAME}")
 
 
-def _can_be_project(folder: Path) -> bool:
+def _never_guesses() -> BankError:
+    return BankError(
+        "no_workspace",
+        "This server is shared by all projects, so it does not guess which one is meant. "
+        "Repeat the call with workspace set to the project's absolute path, and pass that in every call.",
+    )
+
+
+def can_be_project(folder: Path) -> bool:
+    """Say whether `folder` is anything but the root, the home folder or an unexpanded variable."""
     path = str(folder)
     return path != os.path.dirname(path) and folder != _resolved_home(os.path.expanduser("~")) and "${" not in path
 
@@ -232,23 +272,35 @@ def repository_of(folder: Path) -> Path | None:
     # A bank that is synced is a repository, and still no project.
     if root and root.name == DEFAULT and (root / ".git").is_dir() and (root / LOCAL).is_dir():
         root = git_folders.root_above(root.parent)
-    return root if root and _can_be_project(root) else None
+    return root if root and can_be_project(root) else None
 
 
 def _project_above(start: Path) -> Path | None:
     root = repository_of(start)
-    for folder in filter(_can_be_project, chain([start], start.parents)):
+    for folder in filter(can_be_project, chain([start], start.parents)):
         bank = _bank_in(folder)
         if folder == root or (bank and (root or folder == start or _has_standard_file(bank))):
             return folder
     return None
 
 
+def _or_superprojects(location: Location) -> Location:
+    """A submodule that has no bank uses that of the repository around it."""
+    if is_bank(location.folder):
+        return location
+    project = location.project
+    while superproject := git_folders.superproject(project):
+        project = _project_above(project.parent) or superproject
+        if can_be_project(project) and _bank_in(project):
+            return _in_project(project)
+    return location
+
+
 def _in_project(project: Path) -> Location:
     named = _bank_in(project) or project / DEFAULT
     folder = Path(os.path.realpath(named))
     inside = folder.relative_to(project).parts if folder.is_relative_to(project) else ()
-    if not inside or ".git" in inside or not _can_be_project(project):
+    if not inside or ".git" in inside or not can_be_project(project):
         raise BankError(
             "outside_bank",
             f"{named} leads to {folder}, outside the project's own files. If that is meant, pass it as --bank.",

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from memory_bank import audience
 from memory_bank.errors import BankError
 from memory_bank.store import atomic
 from memory_bank.store.names import LOCAL
@@ -37,8 +38,16 @@ def hold(folder: Path) -> Iterator[Held]:
     atomic.make_folders(scratch)
     # The system frees this kind of lock when its process dies. A soft lock would outlive a kill.
     lock = FileLock(scratch / "lock", timeout=WAIT_SECONDS, poll_interval=0.005, fallback_to_soft=False)
+    has_waited = False
+
+    def on_wait() -> bool:
+        nonlocal has_waited
+        has_waited = True
+        audience.check_cancelled()
+        return False
+
     try:
-        lock.acquire()
+        lock.acquire(cancel_check=on_wait)
     except Timeout:
         raise BankError(
             "busy",
@@ -47,6 +56,9 @@ def hold(folder: Path) -> Iterator[Held]:
             retryable=True,
         ) from None
     try:
+        if has_waited:
+            # Nobody would hear of a write that was cancelled while it waited.
+            audience.check_cancelled()
         held = Held(scratch, (scratch / "lock").stat().st_ino)
         atomic.give_to_owner(scratch / "lock")
         _tidy(scratch)

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, nearest, quoted
 
 LOCAL = ".local"
@@ -91,10 +92,13 @@ def close_to(name: str, names: Iterable[str]) -> list[str]:
 
 def missing(name: str, names: Collection[str]) -> BankError:
     near = close_to(name, names)
-    advice = f"Did you mean {quoted(near)}?" if near else "check_memory_bank_status lists the files."
-    if not names:
-        advice = "The bank has no files yet; initialize_memory_bank creates them."
-    return BankError("not_found", f'There is no file "{clip(name)}" in the bank. {advice}')
+    if near:
+        advice = f" Did you mean {quoted(near)}?"
+    elif names:
+        advice = if_offered(" check_memory_bank_status lists the files.")
+    else:
+        advice = " The bank has no files yet" + if_offered("; initialize_memory_bank creates them.", ".")
+    return BankError("not_found", f'There is no file "{clip(name)}" in the bank.{advice}')
 
 
 def _readings(folder: Path, given: str) -> list[list[str]]:

@@ -44,19 +44,17 @@ def _reply(entry_id: str, file: str, section: str, remarks: list[str]) -> Reply:
 
 TOOL = Tool(
     "append_memory_bank_entry",
-    "Add a stamped entry to a file of your choice, without reading it first. Creates a missing heading, file or bank.",
+    "Add a dated entry to a file.",
     (
         FILE_NAME,
         Argument(
             "entry",
-            "The Markdown to record, with no date or bullet.",
+            "Markdown, no date or bullet",
             required=True,
             limit=limits.ENTRY,
             advice=SPLIT_IT,
         ),
-        Argument(
-            "section_header", 'The heading to add it under, such as "## Decisions". Default: the end of the file.'
-        ),
+        Argument("section_header", "Heading to add under"),
         REQUEST_ID,
         SESSION,
     ),

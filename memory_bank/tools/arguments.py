@@ -13,6 +13,10 @@ from memory_bank.markdown.encoding import scrub
 # A flag that must tell "no" from "not given", which a boolean cannot: clients fill in false for a blank.
 YES_OR_NO = ("yes", "no")
 
+# Clients add arguments for their own use to every tool's schema, and some pass them on: Gemini CLI the first of these,
+# and Cline's extension the second. Others mark theirs with an underscore.
+_ADDED_BY_CLIENTS = re.compile(r"wait_for_previous|task_progress|_.*")
+
 
 @dataclass(frozen=True, slots=True)
 class Argument:
@@ -43,7 +47,7 @@ def check(tool: str, arguments: Sequence[Argument], given: Mapping[str, object])
     """
     known = {argument.name: argument for argument in arguments}
     for name, value in given.items():
-        if name not in known and not _is_blank(value):
+        if name not in known and not _is_blank(value) and not _ADDED_BY_CLIENTS.fullmatch(name):
             near = nearest(name, known, 1)
             advice = f"Did you mean {near[0]}?" if near else f"It takes {', '.join(known)}."
             raise BankError("invalid_argument", f'{tool} has no argument "{clip(name)}". {advice}')
@@ -58,7 +62,7 @@ def check(tool: str, arguments: Sequence[Argument], given: Mapping[str, object])
             if value or is_kept:
                 values[argument.name] = value
         if argument.required and argument.name not in values:
-            raise BankError("invalid_argument", f"{argument.name} is missing or empty. {argument.description}")
+            raise BankError("invalid_argument", f"{argument.name} is missing or empty ({argument.description}).")
     return values
 
 
@@ -125,7 +129,7 @@ def _array(argument: Argument, value: object) -> list[str]:
     if not isinstance(value, list):
         raise _wrong(argument, "a list of words", value)
     if any(isinstance(each, dict | list) and each for each in value):
-        raise BankError("invalid_argument", f"{argument.name} must be a list of texts. {argument.description}")
+        raise BankError("invalid_argument", f"{argument.name} must be a list of texts ({argument.description}).")
     return [_string(argument, each).strip() for each in value if not _is_blank(each)]
 
 

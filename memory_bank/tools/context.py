@@ -21,14 +21,11 @@ def context(call: Call, task: str = "", files: tuple[str, ...] = (), max_chars: 
 
 TOOL = Tool(
     "get_context",
-    "Call this first in every task, instead of reading the bank's files. A brief of what is true now: the project, "
-    "last handoff, focus, open tasks, conventions, decisions, and old notes that bear on your task.",
+    "The brief: what is true now. Call first, unless the conversation has one.",
     (
-        Argument(
-            "task", "What you are about to do, in a sentence.", limit=limits.QUERY, advice="Give its main points."
-        ),
-        Argument("files", "Paths that you will work on.", "array", limit=limits.QUERY, advice="Give the main ones."),
-        Argument("max_chars", "The brief's greatest size. Default 8000.", "integer"),
+        Argument("task", "What you will do", limit=limits.QUERY, advice="Give its main points."),
+        Argument("files", "Paths you will touch", "array", limit=limits.QUERY, advice="Give the main ones."),
+        Argument("max_chars", "Default 8000", "integer"),
     ),
     context,
     read_only=True,

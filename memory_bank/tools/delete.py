@@ -40,7 +40,7 @@ TOOL = Tool(
     "delete_memory",
     "Delete an entry or a file. Only the user can undo this, with `memory-bank restore ID`. If it is merely out of "
     "date, supersede or archive it.",
-    (Argument("id", "An entry's id, or a file's path.", required=True),),
+    (Argument("id", "An entry's id, or a file's path", required=True),),
     delete,
     destructive=True,
 )

@@ -13,8 +13,8 @@ from memory_bank.memory.catalog import Catalog
 from memory_bank.tools.arguments import Argument
 from memory_bank.tools.tool import SPLIT_IT, Call
 
-TAGS = Argument("tags", "Words to filter by.", "array")
-CONFIDENCE = Argument("confidence", "high, medium or low.")
+TAGS = Argument("tags", "Words to filter by", "array")
+CONFIDENCE = Argument("confidence", "high, medium, low")
 LINKS = partial(Argument, type="array", limit=limits.QUERY, advice="Give some of them in another call.")
 CONTENT = partial(Argument, "content", limit=limits.ENTRY, advice=SPLIT_IT)
 

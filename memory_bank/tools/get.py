@@ -161,13 +161,13 @@ def _other_fields(entry: Entry, room: int) -> Reply:
 
 TOOL = Tool(
     "get_memory",
-    "Get one entry, entity, spec, file or passage whole, with the links to and from it.",
+    "Get one entry whole, such as a cut hit, with its links.",
     (
-        Argument("id", "An id, title, key or path. Add #heading for one section of a spec.", required=True),
-        Argument("depth", "Follow links this far, from 1 (default) to 3.", "integer"),
-        Argument("relation", "Follow only links of this relation."),
-        Argument("history", "Add who changed it and when, with its earlier texts.", "boolean"),
-        Argument("collection", "The collection of a passage; needed if it is restricted."),
+        Argument("id", "Id, title, key or path", required=True),
+        Argument("depth", "Link steps, 1-3", "integer"),
+        Argument("relation", "Only such links"),
+        Argument("history", "Add earlier texts", "boolean"),
+        Argument("collection", "Of a passage"),
         OFFSET,
     ),
     get,

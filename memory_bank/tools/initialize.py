@@ -4,6 +4,7 @@ from functools import partial
 from importlib import resources
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.markdown import blocks, items
 from memory_bank.store import files, names
@@ -43,7 +44,8 @@ def initialize(call: Call, project_brief_content: str = "", template: str | None
         messages.append(f"Put the project brief in {TEMPLATES[template][0]}.")
     elif brief:
         messages.append(
-            "The project brief was not saved, because no file is overwritten. Add it with append_memory_bank_entry."
+            "The project brief was not saved, because no file is overwritten."
+            + if_offered(" Add it with append_memory_bank_entry.")
         )
     return {"status": "success", "messages": messages}
 
@@ -78,15 +80,15 @@ def _text(template: str, name: str, brief: str) -> str:
 
 TOOL = Tool(
     "initialize_memory_bank",
-    "Create the memory bank's standard files. Never overwrites, and leaves a bank of another layout alone.",
+    "Create the standard files. Never overwrites.",
     (
         Argument(
             "project_brief_content",
-            "What the project is, for the first file.",
+            "What the project is",
             limit=limits.ENTRY,
             advice="Shorten it, and put the rest in a file.",
         ),
-        Argument("template", "roo (default) or cline.", choices=tuple(TEMPLATES)),
+        Argument("template", "roo or cline", choices=tuple(TEMPLATES)),
     ),
     initialize,
 )

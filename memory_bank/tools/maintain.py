@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.document import Document
@@ -53,9 +54,8 @@ def _check(call: Call, offset: int, apply: bool = False, older_than_days: int = 
     from memory_bank.upkeep.findings import Subject
 
     if not locate.is_bank(call.bank.folder):
-        raise BankError(
-            "not_found", f"There is no memory bank at {call.bank.folder}. initialize_memory_bank makes one."
-        )
+        advice = if_offered(" initialize_memory_bank makes one.")
+        raise BankError("not_found", f"There is no memory bank at {call.bank.folder}.{advice}")
     now = datetime.now(settings.load(call.bank.folder).timezone)
     about = (
         {} if offset else {"compaction": _compact(call, now - timedelta(days=min(older_than_days, _MOST_DAYS)), apply)}
@@ -126,18 +126,18 @@ TOOL = Tool(
     "maintain_memory",
     "check finds duplicates, broken links, stale tasks, notes that no longer match the code, and damage. "
     "patterns groups recurring errors and dead ends. candidates lists lessons captured from past conversations. "
-    "scan reads folders of documents for search_memory; with collection and path, it adds one.",
+    "scan reads folders of documents for search; with collection and path, it adds one.",
     (
-        Argument("action", "check, patterns, candidates or scan.", required=True, choices=tuple(_ARGUMENTS)),
-        Argument("apply", "check: fold duplicates, archive old finished entries. patterns: save them.", "boolean"),
-        Argument("older_than_days", f"How old a finished entry must be to move. Default {OLD_DAYS}.", "integer"),
-        Argument("min_confidence", "For patterns: 0 to 1. Default 0.3.", "number"),
-        Argument("accept", "Candidates' ids to save.", "array", limit=limits.QUERY),
-        Argument("reject", "Candidates' ids to drop for good.", "array", limit=limits.QUERY),
-        Argument("collection", "A collection's name. Default: all but restricted ones."),
-        Argument("path", "Its folder, inside the repository.", limit=limits.PATH),
-        Argument("restricted", "Search it only when it is named. Only the user can undo this.", "boolean"),
-        Argument("extensions", "Only these, such as md and pdf.", "array"),
+        Argument("action", "check, patterns, candidates or scan", required=True, choices=tuple(_ARGUMENTS)),
+        Argument("apply", "check: fold duplicates, archive old finished entries. patterns: save them", "boolean"),
+        Argument("older_than_days", f"How old a finished entry must be to move. Default {OLD_DAYS}", "integer"),
+        Argument("min_confidence", "For patterns: 0 to 1. Default 0.3", "number"),
+        Argument("accept", "Candidates' ids to save", "array", limit=limits.QUERY),
+        Argument("reject", "Candidates' ids to drop for good", "array", limit=limits.QUERY),
+        Argument("collection", "A collection's name. Default: all but restricted ones"),
+        Argument("path", "Its folder, inside the repository", limit=limits.PATH),
+        Argument("restricted", "Search it only when it is named. Only the user can undo this", "boolean"),
+        Argument("extensions", "Only these, such as md and pdf", "array"),
         OFFSET,
     ),
     maintain,

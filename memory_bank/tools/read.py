@@ -85,12 +85,12 @@ def _outline(call: Call, document: Document, within: Section, offset: int) -> Re
 
 TOOL = Tool(
     "read_memory_bank_file",
-    "Read a file's exact text, one section of it, or its outline. To find something in a long log, use search_memory.",
+    "Read a file or one section.",
     (
         FILE_NAME,
-        Argument("section_header", 'Read only this heading, or "Parent > Child".'),
+        Argument("section_header", "A heading"),
         OFFSET,
-        Argument("outline", "List the headings instead.", "boolean"),
+        Argument("outline", "Only the headings", "boolean"),
     ),
     read,
     read_only=True,

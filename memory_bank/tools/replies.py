@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from typing import Any
 
-from memory_bank import limits
+from memory_bank import audience
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.encoding import scrub
 from memory_bank.markdown.entry import Entry
@@ -29,7 +29,7 @@ def to_text(reply: Reply) -> str:
 
 
 def size(reply: Reply) -> int:
-    return limits.characters(to_json(reply))
+    return audience.size(to_json(reply))
 
 
 def most_that_fits(build: Callable[[int], Reply], most: int, room: int, least: int = 1) -> int:

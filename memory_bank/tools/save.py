@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import astuple, replace
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
@@ -74,7 +75,8 @@ def save(
         return reply
     if saved.how == "duplicate":
         authors.keep_answer(call.bank, author, saved.entry)
-        message = f"This is already stored, as {saved.entry.status}. update_memory changes its status or other fields."
+        message = f"This is already stored, as {saved.entry.status}."
+        message += if_offered(" update_memory changes its status or other fields.")
         return reply | {"duplicate": True, "message": message}
     if saved.how == "replaced":
         return reply | {"replaced": True} | ({"trash": trashed.id} if trashed else {})
@@ -85,7 +87,10 @@ def save(
         # The entry is on disk, and an error now would have it saved twice.
         logging.getLogger(__name__).exception("Could not look for similar entries")
         return reply
-    advice = f"If the new entry replaces one, call update_memory with id {reply['id']} and links supersedes:OLD_ID."
+    advice = if_offered(
+        f"If the new entry replaces one, call update_memory with id {reply['id']} and links supersedes:OLD_ID.",
+        "The bank has similar entries.",
+    )
 
     def build(count: int) -> Reply:
         return reply | {"similar": near[:count], "message": " ".join([*saved.remarks, advice])}
@@ -101,29 +106,26 @@ def _left_behind(catalog: Catalog, saved: Entry, aims: list[Aim]) -> Iterator[st
     if (saved.kind, saved.status) == ("focus", "active"):
         others = [each for each in catalog if each.kind == "focus" and each.status == "active" and not each.outdated]
         if ids := [each.id for each in others if each not in old and each.id != saved.id]:
-            yield f"Also still in focus: {', '.join(ids[-5:])}. Set any that are over to resolved with update_memory."
+            advice = if_offered(" Set any that are over to resolved with update_memory.")
+            yield f"Also still in focus: {', '.join(ids[-5:])}.{advice}"
 
 
 TOOL = Tool(
     "save_memory",
-    "Record a decision (with its reason), task, error, convention or other fact as you go. It is stamped and filed by "
-    "kind. A repeat is not stored twice, and the reply names similar entries.",
+    "Record a decision (with its reason), task, error or other fact.",
     (
-        Argument("kind", f"{', '.join(KINDS)}.", required=True, choices=KINDS),
-        fields.CONTENT("The Markdown to record, with no date or bullet.", required=True),
-        Argument("title", "A short name: an entity's or a spec's."),
+        Argument("kind", ", ".join(KINDS), required=True, choices=KINDS),
+        fields.CONTENT("Markdown, no date or bullet", required=True),
+        Argument("title", "Of an entity or spec"),
         Argument(
             "key",
-            "Convention, pattern, focus: the same key replaces. Annotation (a note on code): path::symbol. "
-            "Entity: its type. Observation: its entity.",
+            "Convention, pattern, focus: same key replaces. Annotation: path::symbol. Observation: its entity",
         ),
         fields.TAGS,
-        Argument("status", "Tasks and plans: todo (default), doing, blocked, done, dropped. Others: active, resolved."),
+        Argument("status", "todo, doing, blocked, done"),
         fields.CONFIDENCE,
-        fields.LINKS(
-            "links", "Each as relation:target (an id, title or file). Any relation: part_of:PLAN_ID, solves:ERROR_ID."
-        ),
-        Argument("supersedes", "The id of the entry that this one replaces.", separator=",", limit=limits.QUERY),
+        fields.LINKS("links", "relation:target, as solves:ID, part_of:ID"),
+        Argument("supersedes", "Id of the entry it replaces", separator=",", limit=limits.QUERY),
         REQUEST_ID,
         SESSION,
     ),

@@ -166,33 +166,30 @@ def _share(lengths: list[int], total: int) -> int:
 
 TOOL = Tool(
     "search_memory",
-    "Search all entries, hand-written ones too, and documents, best match first; with no query, newest first. "
-    "get_memory gives the whole of a hit that is marked cut. workspace all covers every bank.",
+    "Search all notes and documents. No query lists the newest. workspace all covers every bank.",
     (
         Argument(
             "query",
-            "Plain words, in any language. A phrase in quotes must be there.",
+            'Words; "quote" a phrase',
             limit=limits.QUERY,
             advice="Search for its main words.",
         ),
         Argument(
             "mode",
-            "Default hybrid: by words and meaning. keyword; semantic; exact: literal text; title: forgives typos.",
+            "keyword, semantic, exact, title",
             choices=recall.MODES,
         ),
-        Argument(
-            "kind", "Such as decision, task, focus, question, change, pattern, error or note; several with commas."
-        ),
-        Argument("status", "open (unfinished tasks, plans, questions), pinned, a status, or a handoff's outcome."),
-        Argument("tags", "Tags that a hit must all have.", "array"),
-        Argument("relation", "Only entries with a link of this relation."),
-        Argument("file_name", "Only this file or folder."),
-        Argument("since", "A date such as 2026-03-02, or an age such as 7d."),
-        Argument("key", "Only entries with this key."),
-        Argument("agent", "Only entries by this agent."),
-        Argument("session", "Only entries of this session."),
-        Argument("collection", "Only this collection of documents; all; or none. A restricted one must be named."),
-        Argument("limit", "How many hits. Default 10.", "integer"),
+        Argument("kind", "decision, task, error, etc."),
+        Argument("status", "open, pinned, done, etc."),
+        Argument("tags", "All must match", "array"),
+        Argument("relation", "Has such a link"),
+        Argument("file_name", "File or folder"),
+        Argument("since", "Date, or age as 7d"),
+        Argument("key", "Has this key"),
+        Argument("agent", "Written by"),
+        Argument("session", "Session id"),
+        Argument("collection", "Of documents: name, all, none"),
+        Argument("limit", "Default 10", "integer"),
         OFFSET,
     ),
     search,

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
@@ -98,9 +99,14 @@ def _get(call: Call, wanted: str) -> Reply:
     is_cut = length < longest
 
     def build(count: int) -> Reply:
-        rest = f"{len(listed) - count} more entries: search_memory with this session." if count < len(listed) else ""
-        whole = "get_memory with this id has the whole handoff." if is_cut else ""
-        return about | {"entries": listed[:count]} | _present(message=f"{rest} {whole}".strip())
+        remarks = []
+        if count < len(listed):
+            remarks.append(
+                f"{len(listed) - count} more entries" + if_offered(": search_memory with this session.", ".")
+            )
+        if is_cut:
+            remarks.append(if_offered("get_memory with this id has the whole handoff.", "The handoff is cut short."))
+        return about | {"entries": listed[:count]} | _present(message=" ".join(remarks))
 
     return replies.fitted(build, len(listed), call.room, 0)
 
@@ -156,16 +162,14 @@ def _present(**values: str) -> Reply:
 
 TOOL = Tool(
     "manage_session",
-    "start (optional) groups later writes. Before you stop, call end, even without start: the next brief opens with "
-    "its summary and next steps. get gathers what a session recorded; mark sets a handoff's outcome.",
+    "Before you stop, call end: the next brief opens with its summary. "
+    "start groups writes, get shows a session, mark sets its outcome.",
     (
-        Argument("action", "start, end, get or mark.", required=True, choices=("start", "end", "get", "mark")),
-        Argument(
-            "id", "Default: your open session, or for get and mark the latest handoff. start with one reopens it."
-        ),
-        Argument("summary", "For end: what was done, and what failed.", limit=limits.ENTRY),
-        Argument("next_steps", "For end: what to do next, a line each.", separator="\n", limit=limits.ENTRY),
-        Argument("outcome", "succeeded, partial or failed."),
+        Argument("action", "start, end, get or mark", required=True, choices=("start", "end", "get", "mark")),
+        Argument("id", "Default: yours or the latest"),
+        Argument("summary", "What was done or failed", limit=limits.ENTRY),
+        Argument("next_steps", "One a line", separator="\n", limit=limits.ENTRY),
+        Argument("outcome", "succeeded, partial, failed"),
     ),
     manage,
     only_reads=lambda given: given["action"] == "get",

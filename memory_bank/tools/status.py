@@ -151,11 +151,11 @@ def _file(snapshot: Snapshot, name: str) -> Reply:
 
 TOOL = Tool(
     "check_memory_bank_status",
-    "Say whether the project has a memory bank, and list its files and any damage in them.",
+    "List the bank's files and any damage.",
     (
         Argument(
             "detail",
-            "Add workspaces, collections, agents, tags, counts by kind, file ages, limits and features.",
+            "Add counts and settings",
             "boolean",
         ),
         OFFSET,

@@ -156,10 +156,10 @@ TOOL = Tool(
     "behind or in conflict. pull and push sync a bank that is its own git repository, and never touch code.",
     (
         Argument(
-            "action", "status, changes, pull or push.", required=True, choices=("status", "changes", "pull", "push")
+            "action", "status, changes, pull or push", required=True, choices=("status", "changes", "pull", "push")
         ),
         Argument("since", "For changes: a commit, a date, an age such as 7d, or a cursor. Default: the last commit."),
-        Argument("prefer", "After a conflict, the user's choice: ours, theirs or both.", choices=CHOICES),
+        Argument("prefer", "After a conflict, the user's choice: ours, theirs or both", choices=CHOICES),
         OFFSET,
     ),
     sync,

@@ -37,14 +37,24 @@ TOOLS = {
     for module in (*_CORE, save, get, update, delete, write, session, code, maintain, sync)
 }
 
+_GROUPS = {
+    "core": [module.TOOL.name for module in _CORE],
+    "everyday": [module.TOOL.name for module in (*_CORE, save, get, update, session)],
+    "all": list(TOOLS),
+}
+
 
 def chosen(given: str) -> list[str]:
     """The tools that `serve --tools` names, in the table's order."""
-    groups = {"core": [module.TOOL.name for module in _CORE], "all": list(TOOLS)}
-    names = [name for word in given.replace(",", " ").split() for name in groups.get(word, [word])]
+    names = [name for word in given.replace(",", " ").split() for name in _GROUPS.get(word, [word])]
     if unknown := next((name for name in names or [given] if name not in TOOLS), None):
-        raise no_such_tool(unknown, [*groups, *TOOLS])
+        raise no_such_tool(unknown, [*_GROUPS, *TOOLS])
     return [name for name in TOOLS if name in names or not names]
+
+
+def withheld(offered: Collection[str]) -> frozenset[str]:
+    """Return the names of the tools that are not offered."""
+    return frozenset(TOOLS).difference(offered)
 
 
 def no_such_tool(name: str, offered: Collection[str]) -> BankError:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memory_bank import credentials, limits
+from memory_bank.audience import if_offered
 from memory_bank.bank import Bank
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import digest, is_adopted, is_passage_id
@@ -23,12 +24,12 @@ from memory_bank.workspaces import Workspaces
 if TYPE_CHECKING:
     from memory_bank.code.index import Snapshot
 
-WORKSPACE = Argument("workspace", "Another bank: a project's absolute path, a name, or global.", limit=limits.PATH)
-FILE_NAME = Argument("file_name", "A file in the bank, such as progress.md.", required=True)
-OFFSET = Argument("offset", "next_offset from the previous page.", "integer")
-REQUEST_ID = Argument("request_id", "Any unique text. Repeating the call with it writes nothing twice.")
-SESSION = Argument("session", "A work session's id, if not the one that you started.")
-SPLIT_IT = "Split it, or save it as a file with write_memory_bank_file."
+WORKSPACE = Argument("workspace", "Project path, or global", limit=limits.PATH)
+FILE_NAME = Argument("file_name", "Such as progress.md", required=True)
+OFFSET = Argument("offset", "A reply's next_offset", "integer")
+REQUEST_ID = Argument("request_id", "Makes retries safe")
+SESSION = Argument("session", "Id, if not yours")
+SPLIT_IT = "Split it, or keep it as a file of its own in the bank."
 
 T = TypeVar("T")
 # Takes how many are done, of how many, and what is next.
@@ -127,8 +128,8 @@ def locate_entry(call: Call, wanted: str, find: Callable[[], T]) -> T:
     except BankError as error:
         if error.code == "not_found" and is_passage_id(wanted) and re.search(r"\d", wanted):
             message = (
-                f"{wanted} is no entry. If it is a passage of a document, it cannot be changed or linked to, "
-                "and get_memory needs its collection if that is restricted."
+                f"{wanted} is no entry. If it is a passage of a document, it cannot be changed or linked to"
+                + if_offered(", and get_memory needs its collection if that is restricted.", ".")
             )
             raise BankError("not_found", message) from error
         if error.code != "not_found" or not re.fullmatch(r"\w{8,11}", wanted):
@@ -145,8 +146,9 @@ def _fate(entry_id: str, record: Record) -> str:
     restore = f"`memory-bank restore {record.id}`"
     if is_adopted(entry_id) and not record.reason.startswith("deleted"):
         return (
-            f"{entry_id} was edited or removed ({record.reason}). An edit gives hand-written text a new id, "
-            f"which search_memory finds. {restore} would undo that write."
+            f"{entry_id} was edited or removed ({record.reason}). An edit gives hand-written text a new id"
+            + if_offered(", which search_memory finds")
+            + f". {restore} would undo that write."
         )
     return f"{entry_id} is gone ({record.reason}). {restore} brings it back, or with --show prints it."
 

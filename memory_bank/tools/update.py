@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.draft import Draft
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
@@ -58,9 +59,9 @@ def update(
     def plan(draft: Draft) -> tuple[Reply, list[Entry]]:
         catalog = Catalog(draft.documents())
         if "#" in id and not catalog.candidates(id) and (whole := catalog.candidates(id.partition("#")[0].strip())):
+            how = if_offered("use write_memory_bank_file on", "edit")
             raise BankError(
-                "invalid_argument",
-                f"content would replace all of it. For one section, use write_memory_bank_file on {whole[0].file}.",
+                "invalid_argument", f"content would replace all of it. For one section, {how} {whole[0].file}."
             )
         entries = locate_entry(call, id, lambda: fields.entries(catalog, id))
         if len(entries) > 1 and (content or title or key or move_to or expected_version):
@@ -143,33 +144,32 @@ def _reply(entries: list[Entry]) -> Reply:
 
 TOOL = Tool(
     "update_memory",
-    "Change an entry, hand-written ones too: finish a task, correct, pin, link, archive or move it. "
-    "Only what you give changes.",
+    "Finish, correct, pin, link, archive or move an entry. Only what you give changes.",
     (
         Argument(
             "id",
-            "An id, title or key; several ids with commas; or a file's path.",
+            "Id, or ids with commas",
             required=True,
             separator=",",
             limit=limits.QUERY,
         ),
-        fields.CONTENT("The new text."),
-        Argument("title", "The new title."),
-        Argument("kind", "The new kind.", choices=KINDS),
-        Argument("key", "The new key."),
+        fields.CONTENT("New text"),
+        Argument("title", "New title"),
+        Argument("kind", "New kind", choices=KINDS),
+        Argument("key", "New key"),
         Argument(
             "status",
-            "Tasks: todo, doing, blocked, done, dropped. Others: resolved. Any: superseded, archived, active.",
+            "todo, doing, blocked, done, dropped, resolved, archived, active",
         ),
-        Argument("tags", "Replaces its tags.", "array"),
+        Argument("tags", "Replaces all", "array"),
         fields.CONFIDENCE,
-        Argument("pinned", "yes keeps it in every brief; no unpins.", choices=YES_OR_NO),
-        fields.LINKS("links", "Links to add, as relation:target."),
-        fields.LINKS("unlink", "Links to remove, as relation:target."),
-        Argument("clear", f"Fields to empty: {', '.join(_CLEARABLE)}.", "array"),
-        Argument("move_to", "file or file#section. With a path as id, the file's new name."),
-        Argument("feedback", "helpful or unhelpful, to nudge its rank in searches."),
-        Argument("expected_version", "From get_memory. Refuses the change if the entry has changed since."),
+        Argument("pinned", "yes: in every brief; no", choices=YES_OR_NO),
+        fields.LINKS("links", "relation:target to add"),
+        fields.LINKS("unlink", "Links to remove"),
+        Argument("clear", "Fields to empty, as tags", "array"),
+        Argument("move_to", "file or file#section"),
+        Argument("feedback", "helpful or unhelpful"),
+        Argument("expected_version", "Refuse if changed since"),
     ),
     update,
     destructive=True,

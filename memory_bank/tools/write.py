@@ -112,21 +112,21 @@ def _why_notable(entry: Entry, link_targets: set[str]) -> str:
 TOOL = Tool(
     "write_memory_bank_file",
     "Create a file, or replace a passage, a section or a whole file. Replaced text goes to the trash. "
-    "To add to a file, use append_memory_bank_entry.",
+    "To add to a file, append instead.",
     (
         FILE_NAME,
         Argument(
             "content",
-            "The new text.",
+            "The new text",
             required=True,
             verbatim=True,
             limit=limits.FILE,
             advice="Split it into several files.",
         ),
-        Argument("section_header", "Replace only the text under this heading, sub-sections too."),
+        Argument("section_header", "Replace only the text under this heading, sub-sections too"),
         Argument(
             "old_text",
-            "Replace only this passage, which must be unique. Needs no version.",
+            "Replace only this passage, which must be unique. Needs no version",
             verbatim=True,
             limit=limits.FILE,
         ),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memory_bank.audience import if_offered
 from memory_bank.code import anchors
 from memory_bank.code.facts import MODULE, TOP, short
 from memory_bank.code.graph import CodeGraph, Node
@@ -38,7 +39,8 @@ def stale_anchors(subject: Subject) -> Iterator[Finding]:
     # A bank that is kept apart from its code has none to compare with.
     for entry, anchor in anchored if graph.files else ():
         if anchor.file not in snapshot.skipped and (fate := _fate(graph, entry, anchor)):
-            yield subject.about(entry, f"anchor_{fate[0]}", f"{anchor} {fate[1]}", _REMEDIES[entry.kind])
+            remedy = if_offered(_REMEDIES[entry.kind], "Correct or archive it, if it no longer holds.")
+            yield subject.about(entry, f"anchor_{fate[0]}", f"{anchor} {fate[1]}", remedy)
 
 
 def _fate(graph: CodeGraph, entry: Entry, anchor: Node) -> tuple[str, str] | None:

@@ -1,0 +1,55 @@
+"""Who waits for the reply to the current call: which tools it lacks, and how it counts characters.
+
+Advice and sizes are worked out in every layer, so this travels in a context variable and not as an argument.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from memory_bank import limits
+
+
+@dataclass(frozen=True, slots=True)
+class Audience:
+    # The tools that `serve --tools` left out.
+    withheld: frozenset[str] = frozenset()
+    # Cline puts a reply into JSON once more, and applies its size limit to that.
+    encodes_again: bool = False
+    # Raises if the caller has cancelled the call.
+    check_cancelled: Callable[[], None] = lambda: None
+
+
+_ANYONE = Audience()
+_current = ContextVar("audience", default=_ANYONE)
+
+
+@contextmanager
+def addressing(audience: Audience) -> Iterator[None]:
+    """Make `audience` the reader of every reply that is worked out in this block."""
+    token = _current.set(audience)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def if_offered(advice: str, otherwise: str = "") -> str:
+    """Return `advice`, unless it names a tool that the caller lacks. It must hold none of the user's text."""
+    if any(tool in advice for tool in _current.get().withheld):
+        return otherwise
+    return advice
+
+
+def size(text: str) -> int:
+    """Count the characters of `text` as the caller will."""
+    if _current.get().encodes_again:
+        text = json.dumps(text, ensure_ascii=False)[1:-1]
+    return limits.characters(text)
+
+
+def check_cancelled() -> None:
+    """Raise if nobody waits for this call any more."""
+    _current.get().check_cancelled()

@@ -1,0 +1,57 @@
+"""Follow a client that works somewhere other than where it started the server."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from memory_bank.errors import BankError
+from memory_bank.store import git_folders, locate, registry
+from memory_bank.store.locate import Launch
+
+
+def moved_to(launch: Launch, folder: Path) -> Launch:
+    """Return the launch of a process with the same flags that was started in `folder`."""
+    base = folder
+    if launch.bank and not launch.names_bank:
+        # Setup writes --bank from the project's root, and a client may start below that.
+        root = locate.repository_of(folder) or folder
+        above = (each for each in (folder, *folder.parents) if each.is_relative_to(root))
+        base = next((each for each in above if locate.is_bank(each / launch.bank)), folder)
+    return replace(launch, cwd=base, repository=git_folders.root_above(folder), is_shared=False)
+
+
+def conversation(launch: Launch, folder: Path) -> Launch:
+    """Return the launch for a call that a shared server got from a conversation in `folder`."""
+    launch = replace(moved_to(launch, folder), claude_project="")
+    if launch.workspace and launch.workspace != registry.GLOBAL:
+        project = locate.default_bank(launch).project
+        if not folder.is_relative_to(project):
+            raise BankError(
+                "outside_bank",
+                f"This server was started for {project}, and this conversation is in {folder}. "
+                "Take --workspace and --bank, or their variables, out of the client's entry for the server.",
+            )
+    return launch
+
+
+def roots(launch: Launch, folders: Sequence[Path], *, have_changed: bool) -> Launch:
+    """Return the launch for a client whose roots are now `folders`."""
+    if not launch.cwd or launch.is_shared or not folders:
+        return launch
+    start = git_folders.find(launch.cwd)
+    for folder in folders:
+        checkout = git_folders.find(folder)
+        if start and checkout and checkout.common == start.common and checkout.root != start.root:
+            # A client may enter a worktree before its first call, so one of those needs no earlier roots as proof.
+            if have_changed or checkout.worktree:
+                same_place = checkout.root / launch.cwd.relative_to(start.root)
+                return moved_to(launch, same_place if os.path.isdir(same_place) else folder)
+        elif launch.cwd.is_relative_to(folder) and locate.can_be_project(folder):
+            return launch
+    if not have_changed:
+        return launch
+    project = locate.project_among(folders)
+    if not project:
+        raise BankError("no_workspace", f"The client has moved to {folders[0]}, which is no project. Pass workspace.")
+    return replace(moved_to(launch, project), claude_project="")
