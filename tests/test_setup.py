@@ -2,16 +2,18 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import posix_only, put, tree
+from support import git, posix_only, put, tree
 
 from memory_bank import jsonc
 from memory_bank.clients import personal, rules
@@ -19,16 +21,19 @@ from memory_bank.clients.settings import Settings
 from memory_bank.clients.table import CLIENTS
 from memory_bank.tools.table import TOOLS
 
-SAFE = [name for name, tool in TOOLS.items() if not tool.destructive]
-DESTRUCTIVE = [name for name, tool in TOOLS.items() if tool.destructive]
+DESTRUCTIVE = ["delete_memory", "write_memory_bank_file", "query_code_graph", "maintain_memory", "sync_memory"]
+SAFE = [name for name in TOOLS if name not in DESTRUCTIVE]
+# These hold a tool's schema back until the model asks for it.
+WITH_ALL_TOOLS = ("claude-code", "codex", "cursor", "devin")
+EVERYDAY = ["--tools", "everyday"]
 SERVER = "memory-bank"
+# The files that its setup wrote for each client.
+RELEASE_1 = json.loads(Path(__file__).with_name("setup_of_release1.json").read_bytes())
 
 
 @pytest.fixture(autouse=True)
 def installed(home, monkeypatch):
-    for name in [name for name in os.environ if name.startswith(("CLINE_", "VIRTUAL_ENV"))]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("WIN_PD_OVERRIDE_LOCAL_APPDATA", str(home))
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
 
 
@@ -63,7 +68,7 @@ def test_a_dry_run_setup_a_second_run_and_removal(project, home, name):
 
     first = run(project, name)
     after = everything(project, home)
-    assert first["server"]["tools"] == len(TOOLS)
+    assert first["server"]["tools"] == len(TOOLS if name in WITH_ALL_TOOLS else SAFE)
     assert [(each["file"], "created") for each in planned["files"]] == [tuple(each.values()) for each in first["files"]]
     assert "warnings" not in first and "old_rules" not in first
     committed = b"".join(data for path, data in after[0].items() if data and path.parts[0] != ".git").decode()
@@ -72,7 +77,7 @@ def test_a_dry_run_setup_a_second_run_and_removal(project, home, name):
     assert not [word for word in (*DESTRUCTIVE, "*", "trust") if f'{word}"' in written or f"{word}]" in written]
     instructions = first.get("rules", committed)
     assert "get_context" in instructions
-    assert ("as `workspace`" in instructions) == (name in ("cline", "claude-desktop", "windsurf", "codex"))
+    assert ("as `workspace`" in instructions) == (name in ("cline", "claude-desktop", "windsurf", "codex", "devin"))
 
     assert {each["action"] for each in run(project, name)["files"]} == {"unchanged"}
     run(project, name, "--remove", "--dry-run")
@@ -88,20 +93,26 @@ def test_each_client_gets_its_own_keys(project, home):
         run(project, name)
     root = project.root
     plain = {"command": SERVER, "args": ["serve"]}
+    light = {"command": SERVER, "args": ["serve", *EVERYDAY]}
     in_folder = {"type": "stdio", "command": SERVER, "args": ["serve", "--workspace", "${workspaceFolder}"]}
-    absolute = {"command": shutil.which(SERVER), "args": ["serve"]}
+    absolute = {"command": shutil.which(SERVER), "args": ["serve", "--shared", *EVERYDAY]}
 
-    def grouped(name):
-        return {"SessionStart": [{"hooks": [{"type": "command", "command": f"memory-bank hook {name}"}]}]}
+    def grouped(name, *events):
+        handlers = [{"hooks": [{"type": "command", "command": f"memory-bank hook {name}"}]}]
+        return dict.fromkeys(("SessionStart", *events), handlers)
 
-    cline = absolute | {"args": ["serve", "--max-reply", "8000"], "timeout": 60, "autoApprove": SAFE}
+    cline = absolute | {"args": ["serve", "--max-reply", "8000", "--shared", *EVERYDAY], "timeout": 60}
+    cline |= {"autoApprove": SAFE}
     assert load(home / ".cline/data/settings/cline_mcp_settings.json") == {"mcpServers": {SERVER: cline}}
-    assert load(root / ".roo/mcp.json") == {"mcpServers": {SERVER: plain | {"alwaysAllow": SAFE}}}
-    assert load(root / ".kilo/kilo.jsonc") == {
-        "mcp": {SERVER: {"type": "local", "command": [SERVER, "serve"]}},
-        "permission": {f"memory-bank_{tool}": "allow" for tool in SAFE},
-        "instructions": [".kilo/rules/memory-bank.md"],
-    }
+    assert json.dumps([shutil.which(SERVER), "hook", "cline"]) in (home / ".cline/plugins/memory-bank.js").read_text()
+    assert load(root / ".roo/mcp.json") == {"mcpServers": {SERVER: light | {"alwaysAllow": SAFE}}}
+    for name, file in (("kilo", ".kilo/kilo.jsonc"), ("opencode", "opencode.json")):
+        assert load(root / file) == {
+            "mcp": {SERVER: {"type": "local", "command": [SERVER, "serve", *EVERYDAY]}},
+            "permission": {f"memory-bank_{tool}": "allow" for tool in SAFE},
+            "instructions": [f".{name}/rules/memory-bank.md"],
+        }
+        assert json.dumps([SERVER, "hook", name]) in (root / f".{name}/plugins/memory-bank.js").read_text()
     assert load(root / ".cursor/mcp.json") == {"mcpServers": {SERVER: in_folder}}
     assert load(root / ".cursor/hooks.json") == {
         "version": 1,
@@ -109,22 +120,33 @@ def test_each_client_gets_its_own_keys(project, home):
     }
     assert (root / ".cursor/rules/memory-bank.mdc").read_text().startswith("---\nalwaysApply: true\n---\n")
     assert load(root / ".mcp.json") == {"mcpServers": {SERVER: plain}}
-    assert load(root / ".claude/settings.json") == {
-        "permissions": {"allow": [f"mcp__memory-bank__{tool}" for tool in SAFE]},
-        "hooks": grouped("claude-code"),
-    }
+    allowed = {"permissions": {"allow": [f"mcp__memory-bank__{tool}" for tool in SAFE]}}
+    for file in ("settings.json", "settings.local.json"):
+        assert load(root / ".claude" / file) == allowed | {"hooks": grouped("claude-code")}
+    assert git(root, "check-ignore", ".claude/settings.local.json", ".claude/settings.json").split() == [
+        ".claude/settings.local.json"
+    ]
     assert entry_of(project, "claude-desktop") == absolute
-    assert load(root / ".vscode/mcp.json") == {"servers": {SERVER: in_folder}}
+    assert load(root / ".vscode/mcp.json") == {"servers": {SERVER: in_folder | {"args": in_folder["args"] + EVERYDAY}}}
+    assert load(root / ".github/mcp.json") == {"mcpServers": {SERVER: light}}
+    later = [{"type": "command", "command": "memory-bank hook copilot"}]
     assert load(root / ".github/hooks/memory-bank.json") == {
         "hooks": {"SessionStart": [{"type": "command", "command": "memory-bank hook vscode"}]}
+        | dict.fromkeys(("PreCompact", "UserPromptSubmit", "PostToolUse"), later)
     }
-    assert load(root / ".gemini/settings.json") == {"mcpServers": {SERVER: plain}, "hooks": grouped("gemini")}
+    approvals = [{"kind": "mcp", "serverName": SERVER, "toolName": tool} for tool in SAFE]
+    assert load(home / ".copilot/permissions-config.json") == {"locations": {str(root): {"tool_approvals": approvals}}}
+    hooks = grouped("gemini", "BeforeAgent", "AfterTool")
+    assert load(root / ".gemini/settings.json") == {"mcpServers": {SERVER: light}, "hooks": hooks}
     assert load(home / ".gemini/policies/memory-bank.toml") == {
         "rule": [{"mcpName": SERVER, "toolName": tool, "decision": "allow", "priority": 200} for tool in SAFE]
     }
     tools = {tool: {"approval_mode": "approve"} for tool in SAFE}
     assert load(root / ".codex/config.toml") == {"mcp_servers": {SERVER: plain | {"tools": tools}}}
     assert load(root / ".codex/hooks.json") == {"hooks": grouped("codex")}
+    assert load(root / ".devin/mcp_config.json") == {"mcpServers": {SERVER: plain}}
+    assert load(root / ".devin/config.json") == allowed
+    assert load(root / ".devin/hooks.v1.json") == grouped("devin", "PostCompaction")
     assert load(home / ".codeium/windsurf/mcp_config.json") == {"mcpServers": {SERVER: absolute}}
 
 
@@ -217,6 +239,7 @@ def test_the_users_additions_to_our_entry_survive(project):
 
     reply = run(project, "cline")
 
+    entry["args"] += ["--shared"]
     assert entry_of(project, "cline") == entry | {"command": shutil.which(SERVER), "autoApprove": DESTRUCTIVE + SAFE}
     assert "turned off" in reply["warnings"][0]
 
@@ -227,7 +250,7 @@ def test_an_entry_that_clines_command_line_wrote_is_completed_in_place(project):
 
     run(project, "cline")
 
-    transport["args"] += ["--max-reply", "8000"]
+    transport["args"] += ["--max-reply", "8000", "--shared"]
     assert entry_of(project, "cline") == {"transport": transport, "timeout": 60, "autoApprove": SAFE}
 
 
@@ -380,7 +403,7 @@ def test_a_command_that_is_not_on_the_path_fails_the_proof(project, monkeypatch,
 
     assert "not on PATH" in reply["message"] and "pipx" in reply["message"]
     assert entry_of(project, "cursor")["command"] == SERVER
-    assert run(project, "claude-desktop")["server"]["tools"] == len(TOOLS)
+    assert run(project, "claude-desktop")["server"]["tools"] == len(SAFE)
 
 
 def test_the_proof_runs_the_users_arguments_and_reports_why_they_fail(project):
@@ -401,7 +424,13 @@ def test_a_repositorys_own_command_is_kept_and_not_run(project):
 
 
 def test_naming_the_client_the_project_and_the_bank(project, home, tmp_path):
-    for words, name in ((["VS", "Code"], "vscode"), (["Claude_Desktop"], "claude-desktop"), (["gemini-cli"], "gemini")):
+    for words, name in (
+        (["VS", "Code"], "vscode"),
+        (["Claude_Desktop"], "claude-desktop"),
+        (["gemini-cli"], "gemini"),
+        (["Zoo", "Code"], "roo"),
+        (["Devin", "Desktop"], "devin"),
+    ):
         assert run(project, *words, "--dry-run")["client"] == name
     assert b"claude-code, claude-desktop" in project.run("setup", "emacs", code=2).stderr
 
@@ -472,6 +501,7 @@ def test_a_hook_that_the_user_added_to_is_theirs(project):
     hooks = load(path)["hooks"]
 
     run(project, "claude-code")
+    assert "hooks" not in load(project.root / ".claude/settings.local.json"), "it would bring a second brief"
     assert "your own command" in run(project, "claude-code", "--remove")["warnings"][0]
 
     assert load(path) == {"hooks": hooks}
@@ -523,6 +553,82 @@ def test_a_shared_server_that_is_tied_to_another_project_fails_the_proof(project
     put(settings_of(project, "cline"), json.dumps({"mcpServers": {SERVER: entry}}))
 
     assert "tied to another project" in run(project, "cline", code=1)["message"]
+
+
+@pytest.mark.parametrize("name", RELEASE_1)
+def test_setup_upgrades_what_release_1_wrote_and_removal_then_leaves_nothing(project, home, name):
+    original = everything(project, home)
+    run(project, name, "--tools", "all")
+    current = [{path: data for path, data in files.items() if data} for files in everything(project, home)]
+    run(project, name, "--remove")
+    for path, text in RELEASE_1[name].items():
+        place, _, rest = path.partition("/")
+        put((home if place == "home" else project.root) / rest, text)
+
+    reply = run(project, name)
+
+    assert "warnings" not in reply and reply["server"]["tools"] == len(TOOLS)
+    for folder, files in zip((project.root, home), current, strict=True):
+        for path, data in files.items():
+            assert sorted(re.findall(rb"[\w-]+", (folder / path).read_bytes())) == sorted(re.findall(rb"[\w-]+", data))
+    run(project, name, "--remove")
+    assert everything(project, home) == original
+
+
+def test_the_choice_of_tools_outranks_the_default_and_the_rules_follow_it(project):
+    def named():
+        text = (project.root / ".roo/rules/memory-bank.md").read_text()
+        return {tool for tool in TOOLS if tool in text}
+
+    assert run(project, "roo", "--tools", "core")["server"]["tools"] == 6
+    assert run(project, "roo")["server"]["tools"] == 6
+    assert named() == {"get_context", "search_memory", "append_memory_bank_entry"}
+
+    assert run(project, "roo", "--tools", "all")["server"]["tools"] == len(TOOLS)
+    assert named() == {"get_context", "search_memory", "save_memory", "update_memory", "manage_session"} <= set(SAFE)
+    assert run(project, "roo", "--tools", "get_context")["server"]["tools"] == 1
+    assert b"get_context" in project.run("setup", "roo", "--tools", "get_contxt", code=2).stderr
+
+
+@posix_only
+@pytest.mark.parametrize(("first", "second"), [("codex", "gemini"), ("gemini", "codex")])
+def test_rules_that_two_clients_read_through_a_link_stay_until_both_are_removed(project, first, second):
+    agents = put(project.root / "AGENTS.md", "# Ours\n")
+    (project.root / "GEMINI.md").symlink_to("AGENTS.md")
+    run(project, first)
+    run(project, second)
+
+    assert "reads them too" in run(project, first, "--remove")["warnings"][0]
+    assert agents.read_text().count('"UMB"') == 1 and "as `workspace`" in agents.read_text()
+
+    run(project, second, "--remove")
+    assert agents.read_text() == "# Ours\n"
+
+
+def test_copilots_command_line_keeps_its_hook_and_rules_when_vs_code_is_removed(project):
+    run(project, "copilot")
+    original = tree(project.root / ".github")
+
+    run(project, "vscode", "--remove")
+
+    assert tree(project.root / ".github") == original and not (project.root / ".vscode").exists()
+
+
+def test_devin_gets_no_second_copy_of_windsurfs_rules(project):
+    run(project, "windsurf")
+    run(project, "devin")
+    run(project, "windsurf", "--remove")
+
+    assert (project.root / ".windsurf/rules/memory-bank.md").exists() and not (project.root / ".devin/rules").exists()
+
+
+def test_a_bridge_gets_no_flag_that_it_would_refuse(project):
+    entry = {"command": SERVER, "args": ["serve", "--remote", "http://127.0.0.1:1"]}
+    put(settings_of(project, "cline"), json.dumps({"mcpServers": {SERVER: entry}}))
+
+    (diff,) = [each["diff"] for each in run(project, "cline", "--dry-run")["files"] if "mcp_settings" in each["file"]]
+
+    assert "autoApprove" in diff and "--max-reply" not in diff and "--shared" not in diff
 
 
 def test_starting_the_command_line_loads_none_of_setups_machinery():

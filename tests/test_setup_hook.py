@@ -5,9 +5,11 @@ import os
 import subprocess
 import sysconfig
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
-from support import COMMAND, PATIENCE, posix_only, tree
+from support import COMMAND, PATIENCE, git, posix_only, put, tree
 
 from memory_bank.clients.hook import within
 from memory_bank.clients.table import CLIENTS
@@ -17,8 +19,6 @@ HOOKED = [name for name, client in CLIENTS.items() if client.hook]
 
 @pytest.fixture
 def cline_script(project, monkeypatch):
-    for name in [name for name in os.environ if name.startswith("CLINE_")]:
-        monkeypatch.delenv(name)
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"])
     project.run("setup", "cline")
     return project.root / ".clinerules/hooks/TaskStart"
@@ -47,10 +47,13 @@ def test_the_hook_prints_the_brief_of_the_folder_that_the_client_names(project, 
 
     brief = brief_in(reply)
     assert "Moving the queue to Postgres" in brief
+    nested = {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}}
     assert reply == {
         "cline": {"cancel": False, "contextModification": brief},
         "cursor": {"additional_context": brief},
-    }.get(name, {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}})
+        "vscode": nested | {"additionalContext": brief},
+        "copilot": nested | {"additionalContext": brief},
+    }.get(name, nested)
     assert tree(project.root) == original
 
 
@@ -127,3 +130,127 @@ def test_work_that_never_ends_is_left_behind():
     with pytest.raises(TimeoutError):
         within(0, release.wait)
     release.set()
+
+
+@posix_only
+def test_clines_script_runs_in_a_clone_that_converts_line_ends(project, cline_script, tmp_path):
+    project.put("progress.md", "- [ ] Ship\n")
+    project.commit()
+    git(tmp_path, "clone", "-q", "-c", "core.autocrlf=true", project.root, "clone")
+    assert b"\r\n" in (tmp_path / "clone/memory-bank/progress.md").read_bytes()
+
+    script = tmp_path / "clone" / cline_script.relative_to(project.root)
+    done = subprocess.run([script], cwd=tmp_path / "clone", input=b"{}", capture_output=True, timeout=PATIENCE)
+
+    assert "Ship" in brief_in(json.loads(done.stdout))
+
+
+@posix_only
+def test_setup_mends_a_script_that_was_checked_out_with_crlf(project, cline_script):
+    original = cline_script.read_bytes()
+    cline_script.write_bytes(original.replace(b"\n", b"\r\n"))
+
+    project.run("setup", "cline")
+
+    assert cline_script.read_bytes() == original
+
+
+def test_in_a_sub_folder_cline_gets_the_rules_with_the_brief(project, cline_script):
+    project.put("progress.md", "- [ ] Ship\n")
+    (project.root / "src").mkdir()
+
+    briefs = [brief_in(hook(folder, "cline", {"cwd": str(folder)})) for folder in (project.root, project.root / "src")]
+
+    assert [("Ship" in brief, '"UMB"' in brief) for brief in briefs] == [(True, False), (True, True)]
+
+
+@pytest.fixture
+def briefs(project):
+    """Sends events of one conversation in turn, and says which of them got the brief."""
+    project.put("progress.md", "- [ ] Ship\n")
+
+    def send(name, *events):
+        common = {"session_id": "s1", "cwd": str(project.root), "transcript_path": str(project.root.parent / "chat")}
+        replies = [hook(project.root, name, common | event) for event in events]
+        for event, reply in zip(events, replies, strict=True):
+            assert not reply or reply["hookSpecificOutput"]["hookEventName"] == event["hook_event_name"]
+        return [bool(brief_in(reply)) for reply in replies]
+
+    return send
+
+
+def start(source):
+    return {"hook_event_name": "SessionStart", "source": source}
+
+
+def event(name, **fields):
+    return {"hook_event_name": name, **fields}
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex"])
+def test_a_client_that_keeps_the_brief_gets_none_on_resume(briefs, home, name):
+    sources = {"startup": True, "resume": False, "fork": False, "compact": True, "clear": True}
+
+    assert briefs(name, *map(start, sources)) == list(sources.values())
+    assert briefs(name, event("UserPromptSubmit", prompt="Ship it"), event("Stop")) == [False, False]
+    assert tree(home) == {}
+
+
+def test_copilot_gets_the_brief_back_once_after_a_compaction(briefs):
+    tool, prompt = event("PostToolUse", tool_name="Read"), event("UserPromptSubmit", prompt="Go on")
+    compaction = event("PreCompact")
+
+    assert briefs("copilot", start("new"), prompt, tool, start("resume")) == [True, False, False, True]
+    assert briefs("copilot", compaction, tool, tool, start("resume")) == [False, True, False, False]
+    assert briefs("copilot", compaction, start("resume"), prompt, start("resume")) == [False, True, False, True]
+    assert briefs("copilot", compaction, event("PostToolUse", tool_name="memory-bank-get_context"), tool) == [False] * 3
+
+
+def test_of_tools_that_end_together_only_one_brings_the_brief(briefs):
+    briefs("copilot", event("PreCompact"))
+
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: briefs("copilot", event("PostToolUse"))[0], range(4)))
+
+    assert sorted(answers) == [False, False, False, True]
+
+
+def test_gemini_gets_the_brief_back_when_its_transcript_shows_a_summary(briefs, project):
+    def record(kind, part):
+        message = {"timestamp": datetime.now(UTC).isoformat(), "type": kind, "content": [part]}
+        with (project.root.parent / "chat").open("a") as transcript:
+            transcript.write(json.dumps(message) + "\n")
+
+    summary, tool = {"text": "<state_snapshot>So far</state_snapshot>"}, event("AfterTool")
+    record("user", {"functionResponse": summary})
+    assert briefs("gemini", tool) == [False], "a file that the assistant read is no summary"
+    record("user", summary)
+    assert briefs("gemini", tool, event("BeforeAgent"), start("resume")) == [True, False, False]
+    record("user", summary)
+    record("user", {"text": "<hook_context># Brief: project"})
+    assert briefs("gemini", tool) == [False], "this compaction spared the brief"
+
+
+def test_with_no_cache_folder_a_resume_still_gets_its_brief(briefs, home, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(put(home / "file", "") / "cache"))
+
+    assert briefs("gemini", start("resume"), event("AfterTool")) == [True, False]
+
+
+def test_claude_codes_hook_is_silent_in_the_clients_that_borrow_it(briefs, project, monkeypatch):
+    assert briefs("claude-code", start("new"), event("sessionStart", cursor_version="3")) == [False, False]
+
+    monkeypatch.setenv("DEVIN_PROJECT_DIR", str(project.root))
+    assert hook(project.root.parent, "claude-code", start("startup")) == {}
+    assert "Ship" in brief_in(hook(project.root.parent, "devin", event("PostCompaction")))
+
+
+def test_the_brief_names_only_tools_that_the_clients_server_offers(project):
+    project.put("progress.md", "## Current Tasks\n\n" + "".join(f"- [ ] Task {n} {'word ' * 60}\n" for n in range(200)))
+    assert "get_memory" in brief_in(hook(project.root, "gemini", {}))
+    entry = {"command": "memory-bank", "args": ["serve", "--tools=core"]}
+    put(project.root / ".gemini/settings.json", json.dumps({"mcpServers": {"memory-bank": entry}}))
+
+    brief = brief_in(hook(project.root, "gemini", {}))
+
+    assert "get_memory" not in brief and "search_memory" in brief

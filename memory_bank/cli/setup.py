@@ -1,15 +1,17 @@
 """The commands that connect a client. `serve` starts through this module too, so they import on first use."""
 
-from functools import partial
 from typing import Any
 
 import click
 
+from memory_bank import audience
+from memory_bank.audience import Audience
 from memory_bank.cli import git, output
 from memory_bank.cli.common import Options, bank_options, pass_options, shared_options
 from memory_bank.clients.table import CLIENTS, Client, named
 from memory_bank.errors import BankError
 from memory_bank.store import locate
+from memory_bank.store.locate import Launch
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
 from memory_bank.workspaces import Workspaces
@@ -17,19 +19,29 @@ from memory_bank.workspaces import Workspaces
 _WOULD = {"created": "would create", "updated": "would update", "deleted": "would delete", "unchanged": "unchanged"}
 
 
-@click.command(epilog=f"\b\nCLIENT is one of:\n  {', '.join(CLIENTS)}, git.")
+@click.command(epilog=f"\b\nCLIENT is one of:\n  {', '.join(CLIENTS)}, git. zoo is the same as roo.")
 @click.argument("words", metavar="CLIENT", nargs=-1)
+@click.option(
+    "--tools", metavar="NAMES", help="Have the server offer these: everyday, all, core, or names with commas."
+)
 @click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 @click.option("--remove", is_flag=True, help="Take out what setup added. The bank stays.")
 @shared_options
 @pass_options
-def setup(options: Options, words: tuple[str, ...], dry_run: bool, remove: bool) -> None:
-    """Add the server, rules and a start-of-task hook to a client. With git, register the merge driver."""
+def setup(options: Options, words: tuple[str, ...], tools: str | None, dry_run: bool, remove: bool) -> None:
+    """Add the server, rules and a hook for the brief to a client. With git, register the merge driver."""
+    if tools is not None:
+        if words == ("git",) or remove:
+            raise click.UsageError("--tools goes with setting up a client.")
+        try:
+            table.chosen(tools)
+        except BankError as error:
+            raise click.BadParameter(error.message, param_hint="--tools") from error
     if words == ("git",):
         git.set_up(options, dry_run, remove)
         return
     client = _client(" ".join(words))
-    reply = _set_up(options, client, dry_run, remove)
+    reply = _set_up(options, client, tools or "", dry_run, remove)
     if not options.json:
         _show(reply)
     options.settle(reply)
@@ -52,20 +64,17 @@ class _NeverFails(click.Command):
 @bank_options
 @pass_options
 def hook(options: Options, name: str) -> None:
-    """Print the brief in the form that a client's start-of-task hook wants."""
+    """Answer a client's event, read from standard input: with the brief, if its conversation lacks one."""
+    from memory_bank.clients import events
     from memory_bank.clients import hook as hooks
 
-    def brief() -> str:
-        payload = hooks.read_payload()
-        launch = hooks.launch_at_bank(options.workspaces.launch, payload)
-        return hooks.fitted(partial(_context, Workspaces(launch), hooks.task(payload))) if launch else ""
-
+    client, event = CLIENTS[name], events.parse(hooks.read_input())
     text = ""
     try:
-        text = hooks.within(hooks.PATIENCE, brief)
+        text = hooks.within(hooks.PATIENCE, lambda: hooks.answer(client, event, options.workspaces.launch, _brief))
     except Exception as error:  # noqa: BLE001  A task must start whatever is wrong here.
         output.problem("warning", f"No brief: {error}")
-    click.echo(hooks.reply(CLIENTS[name], text))
+    click.echo(hooks.reply(client, event.name, text))
 
 
 def _client(given: str) -> Client:
@@ -75,19 +84,21 @@ def _client(given: str) -> Client:
     raise click.UsageError(f"{problem} Choose from: {', '.join(CLIENTS)}; or git.")
 
 
-def _set_up(options: Options, client: Client, dry_run: bool, remove: bool) -> Reply:
+def _set_up(options: Options, client: Client, tools: str, dry_run: bool, remove: bool) -> Reply:
     from memory_bank.clients import install, proof, rules
+    from memory_bank.clients.setup import Wishes
 
     launch = options.workspaces.launch
     has_no_files_in_project = not (client.settings or client.rules)
     try:
-        location = locate.default_bank(launch)
+        # A client that starts in a submodule reads the files there, whichever bank it then uses.
+        location = locate.default_bank(launch, may_be_new=True)
     except BankError:
         if not has_no_files_in_project or launch.bank or launch.workspace:
             raise
         location = None
-    approved = [name for name, tool in table.TOOLS.items() if not tool.destructive]
-    prepared = install.prepare(client, location, approved, removing=remove)
+    wishes = Wishes(table.chosen("everyday"), _withheld_by, tools)
+    prepared = install.prepare(client, location, wishes, removing=remove)
     plan = prepared.plan
 
     def shown(path: Any) -> str:
@@ -103,17 +114,20 @@ def _set_up(options: Options, client: Client, dry_run: bool, remove: bool) -> Re
     if location:
         reply["project"] = str(location.project)
     if not remove:
+        wording = rules.text(prepared.withheld, names_workspace=client.names_workspace)
         if old := [each | {"file": shown(each["file"])} for each in rules.outdated(plan.project)]:
-            reply |= {"old_rules": old, "replacement": rules.text(client)}
+            reply |= {"old_rules": old, "replacement": wording}
         if has_no_files_in_project:
-            reply["rules"] = rules.text(client, location.project if location else None)
+            reply["rules"] = wording + (f"  That path is {location.project}\n" if location else "")
     if not dry_run:
         plan.apply()
     if not dry_run and not remove:
         try:
             reply["server"] = proof.prove(prepared)
-            has_bank = not location or locate.is_bank(location.folder)
-            reply["next"] = ("" if has_bank else "Create the bank with: memory-bank init\n") + client.next_step
+            steps = [client.next_step, client.caveat]
+            if location and not locate.is_bank(locate.default_bank(launch).folder):
+                steps.insert(0, "Create the bank with: memory-bank init")
+            reply["next"] = "\n".join(filter(None, steps))
         except BankError as error:
             reply |= replies.error(error)
     return reply | ({"warnings": list(dict.fromkeys(plan.warnings))} if plan.warnings else {})
@@ -142,8 +156,20 @@ def _show(reply: Reply) -> None:
         output.line(reply["next"])
 
 
-def _context(workspaces: Workspaces, task: str, max_chars: int) -> str:
-    reply = table.call_tool(workspaces, "get_context", {"task": task, "max_chars": max_chars})
-    if table.is_error(reply):
-        raise BankError(reply["error"], reply["message"])
-    return str(reply["brief"])
+def _withheld_by(tools: str) -> frozenset[str]:
+    return table.withheld(table.chosen(tools))
+
+
+def _brief(launch: Launch, tools: str, task: str) -> str:
+    from memory_bank.clients.hook import fitted
+
+    workspaces = Workspaces(launch)
+
+    def within(max_chars: int) -> str:
+        reply = table.call_tool(workspaces, "get_context", {"task": task, "max_chars": max_chars})
+        if table.is_error(reply):
+            raise BankError(reply["error"], reply["message"])
+        return str(reply["brief"])
+
+    with audience.addressing(Audience(_withheld_by(tools))):
+        return fitted(within)

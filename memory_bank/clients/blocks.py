@@ -6,14 +6,24 @@ from pathlib import Path
 
 from memory_bank.clients.plan import Plan
 
-MARKDOWN, SCRIPT = "<!-- {} -->", "# {}"
+MARKDOWN = "<!-- {} -->"
+SCRIPT = "# {}"
+JAVASCRIPT = "// {}"
 
-_OPENING = re.compile(r"^(?:<!--|#) memory-bank setup (\w{8})\b[^\n]*\n", re.MULTILINE)
-_BLOCK = re.compile(rf"{_OPENING.pattern}(.*?)^(?:<!--|#) end of memory-bank setup[^\n]*\n?", re.MULTILINE | re.DOTALL)
+_OPENING = re.compile(r"^(?:<!--|#|//) memory-bank setup (\w{8})\b[^\n]*\n", re.MULTILINE)
+_BLOCK = re.compile(
+    rf"{_OPENING.pattern}(.*?)^(?:<!--|#|//) end of memory-bank setup[^\n]*\n?", re.MULTILINE | re.DOTALL
+)
 
 
 def is_marked(text: str) -> bool:
     return bool(_OPENING.search(text))
+
+
+def inside(text: str) -> str:
+    """Return what stands between the marks."""
+    found = _BLOCK.search(text)
+    return found[2] if found else ""
 
 
 def edit(plan: Plan, name: str | Path, body: str, head: str | None = None, comment: str = MARKDOWN) -> None:
@@ -41,7 +51,7 @@ def edit(plan: Plan, name: str | Path, body: str, head: str | None = None, comme
             plan.warnings.append(f"{name} was edited, so it was left as it is. Take out what you no longer want.")
         return text
 
-    plan.edit(name, add, remove, 0o777 if head and head.startswith("#!") else 0o666)
+    plan.edit(name, add, remove, is_script=bool(head and head.startswith("#!")))
 
 
 def _untouched(text: str, head: str | None) -> re.Match[str] | None:

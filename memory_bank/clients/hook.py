@@ -1,4 +1,4 @@
-"""Answer a client's start-of-task hook: read what it sends, find the bank, and reply in its format."""
+"""Answer a client's hook: wait for its input, find the bank, and reply in its format."""
 
 import json
 import os
@@ -8,16 +8,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from memory_bank import limits
+from memory_bank.clients import conversation, rules, server_entry
+from memory_bank.clients.events import Event
 from memory_bank.clients.table import Client
 from memory_bank.errors import BankError
-from memory_bank.markdown import encoding
-from memory_bank.store import locate
+from memory_bank.store import following, locate
 from memory_bank.store.locate import Launch
 
 T = TypeVar("T")
+# Takes where to find the bank, the server's `--tools`, and the task.
+BriefWriter = Callable[[Launch, str, str], str]
 
 # The tightest cap: Claude Code and Codex cut a hook's text at about 10,000 characters.
 BRIEF_BYTES = 10_000
@@ -47,7 +50,7 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     return result
 
 
-def read_payload() -> dict[str, Any]:
+def read_input() -> bytes:
     """Does not wait for input that never ends."""
     chunks: list[bytes] = []
 
@@ -58,37 +61,47 @@ def read_payload() -> dict[str, Any]:
 
     with suppress(OSError):
         within(_INPUT_PATIENCE, read)
+    return b"".join(chunks)
+
+
+def answer(client: Client, event: Event, launch: Launch, write_brief: BriefWriter) -> str:
+    """Return the text to add to the conversation, which is empty unless that lacks its brief."""
+    if not conversation.needs_brief(client, event):
+        return ""
+    folders = [Path(each).resolve() for each in event.folders]
+    if not folders and launch.cwd:
+        folders = [launch.cwd]
+    for folder in folders:
+        here = replace(following.moved_to(launch, folder), claude_project="")
+        if _has_bank(here):
+            brief = write_brief(here, server_entry.tools_of(client, folder), event.task)
+            # Cline reads no rules when it starts in a sub-folder.
+            missed = rules.above(client, folder) if client.name == "cline" else ""
+            return f"{brief}\n{missed}" if missed else brief
+    return ""
+
+
+def reply(client: Client, event_name: str, text: str) -> str:
+    """Put `text` in the form that the client reads."""
+    style = client.hook and client.hook.style
+    if style == "cline":
+        return json.dumps({"cancel": False, "contextModification": text})
+    if not text:
+        return "{}"
+    if style == "cursor":
+        return json.dumps({"additional_context": text})
+    nested = {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+    if style == "vscode":
+        # Copilot reads the flat form, and VS Code's older agent the nested one. Each ignores the other.
+        return json.dumps(nested | {"additionalContext": text})
+    return json.dumps(nested)
+
+
+def _has_bank(launch: Launch) -> bool:
     try:
-        payload = json.loads(encoding.decode(b"".join(chunks)).text)
-    except (ValueError, RecursionError):
-        return {}
-    return payload if isinstance(payload, dict) else {}
-
-
-def launch_at_bank(launch: Launch, payload: dict[str, Any]) -> Launch | None:
-    """As if started in the first of the client's folders that has a bank."""
-    roots = payload.get("workspaceRoots") or payload.get("workspace_roots")
-    given = [*(roots if isinstance(roots, list) else []), payload.get("cwd")]
-    folders = [Path(each).resolve() for each in given if isinstance(each, str) and os.path.isdir(each)]
-    for folder in folders or filter(None, [launch.cwd]):
-        root = locate.repository_of(folder)
-        # --bank is written from the project's root, and the session may have started below that.
-        for base in (folder, *folder.parents) if launch.bank else (folder,):
-            here = replace(launch, cwd=base, repository=root)
-            with suppress(BankError):
-                if locate.is_bank(locate.default_bank(here).folder):
-                    return here
-            if base == (root or folder):
-                break
-    return None
-
-
-def task(payload: dict[str, Any]) -> str:
-    """Only Cline's hook is told it."""
-    found: Any = payload
-    for key in ("taskStart", "taskMetadata", "initialTask"):
-        found = found.get(key) if isinstance(found, dict) else None
-    return encoding.scrub(found[: limits.QUERY // 4]) if isinstance(found, str) else ""
+        return locate.is_bank(locate.default_bank(launch).folder)
+    except BankError:
+        return False
 
 
 def fitted(brief_within: Callable[[int], str]) -> str:
@@ -98,14 +111,3 @@ def fitted(brief_within: Callable[[int], str]) -> str:
         if len(brief.encode()) <= BRIEF_BYTES:
             break
     return brief
-
-
-def reply(client: Client, brief: str) -> str:
-    style = client.hook and client.hook.style
-    if style == "cline":
-        return json.dumps({"cancel": False, "contextModification": brief})
-    if not brief:
-        return "{}"
-    if style == "cursor":
-        return json.dumps({"additional_context": brief})
-    return json.dumps({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": brief}})

@@ -27,8 +27,16 @@ def settings(client: Client) -> list[Path]:
     return [first, *(each / file for each in others if os.path.isdir(each))]
 
 
+def cline_folder() -> Path:
+    return _variable("CLINE_DIR", Path.home() / ".cline")
+
+
 def cline_data() -> Path:
-    return _variable("CLINE_DATA_DIR", _variable("CLINE_DIR", Path.home() / ".cline") / "data")
+    return _variable("CLINE_DATA_DIR", cline_folder() / "data")
+
+
+def copilot_permissions() -> Path:
+    return _variable("COPILOT_HOME", Path.home() / ".copilot") / "permissions-config.json"
 
 
 def cline_storages() -> list[Path]:

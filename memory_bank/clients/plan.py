@@ -55,13 +55,16 @@ class Plan:
     changes: dict[Path, Change] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
-    def edit(self, name: str | Path, add: Edit, remove: Edit, mode: int = 0o666) -> None:
+    def edit(self, name: str | Path, add: Edit, remove: Edit, *, is_script: bool = False) -> None:
         """A `str` names a file in the project, and a `Path` one of the user's own."""
         path, target = self.project / name, self._target(name)
         before = _read(target)
         receipt, keep = None, False
         try:
             after = _edited(before, remove if self.removing else add)
+            if is_script and after and not self.removing:
+                # A shell cannot run a script that git checked out with CRLF.
+                after = after.replace(b"\r\n", b"\n")
             if after != before and self.removing:
                 receipt = _receipt(target, after)
                 with suppress(OSError):
@@ -79,8 +82,10 @@ class Plan:
         except ValueError as error:
             raise BankError("invalid_settings", f"{path} {error}. Nothing was changed. Fix it and try again.") from None
         if before is not None or after is not None:
-            # Undoing a deletion must not make a private file readable.
-            mode = mode if before is None else stat.S_IMODE(target.stat().st_mode)
+            mode = 0o777 if is_script else 0o666
+            if before is not None:
+                # Undoing a deletion must not make a private file readable.
+                mode = stat.S_IMODE(target.stat().st_mode)
             self.changes[target] = Change(path, target, before, after, mode, isinstance(name, Path), receipt, keep)
 
     def apply(self) -> None:
@@ -135,6 +140,14 @@ class Plan:
                 _keep(_receipt(folder), None)
                 return
             folder.rmdir()
+
+
+def text_of(path: Path) -> str:
+    """Return a file's text, or nothing if it cannot be read."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= limits.FILE:
+            return encoding.decode(path.read_bytes()).text
+    return ""
 
 
 def _read(target: Path) -> bytes | None:

@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from memory_bank import __version__
-from memory_bank.clients.install import Setup
+from memory_bank.clients.setup import Setup
 from memory_bank.clients.table import NAME, WORKSPACE_VARIABLE
 from memory_bank.errors import BankError, clip
 
 PATIENCE = 60
+_STATUS = "check_memory_bank_status"
 _INSTALL = "Install it for your user with `pipx install` or `uv tool install`, or add its folder to PATH"
 
 
@@ -60,8 +61,7 @@ def prove(setup: Setup) -> dict[str, Any] | None:
                 f"The files are in place, but `{' '.join(setup.command)}` did not answer: "
                 f"{clip(last_words[0] if last_words else str(error), 300).rstrip('.')}. Fix that and run setup again.",
             ) from None
-    is_narrowed = any(word.startswith("--tools") for word in command)
-    if not is_narrowed and (missing := [tool for tool in setup.approved if tool not in tools]):
+    if missing := [tool for tool in setup.wishes.approved if tool not in tools and tool not in setup.withheld]:
         plan.warnings.append(f"The server that answered lacks {', '.join(missing)}. Is {command[0]} an older version?")
     if status.get("error") == "outside_bank" and not client.settings:
         raise BankError(
@@ -69,7 +69,7 @@ def prove(setup: Setup) -> dict[str, Any] | None:
             f"The files are in place, but {client.title}'s one server is tied to another project. "
             "Take --workspace and --bank, or their variables, out of its entry.",
         )
-    if client.settings and status.get("status") == "error":
+    if client.settings and status.get("status") == "error" and _STATUS in tools:
         raise BankError("no_workspace", f"The files are in place, but the server says: {status.get('message')}")
     return {"command": setup.command, "tools": len(tools)}
 
@@ -107,7 +107,7 @@ def _converse(server: "subprocess.Popen[bytes]", arguments: dict[str, str]) -> t
         ask("initialize", protocolVersion="2024-11-05", capabilities={}, clientInfo=client)
         send(method="notifications/initialized")
         tools = [tool["name"] for tool in ask("tools/list")["tools"]]
-        status = ask("tools/call", name="check_memory_bank_status", arguments=arguments)
+        status = ask("tools/call", name=_STATUS, arguments=arguments)
         return tools, json.loads(status["content"][0]["text"])
     except queue.Empty:
         raise ValueError(f"nothing came in {PATIENCE} seconds") from None

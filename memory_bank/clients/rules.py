@@ -3,17 +3,15 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import resources
 from pathlib import Path
 
-from memory_bank import limits
-from memory_bank.clients import blocks
-from memory_bank.clients.plan import Plan
+from memory_bank.clients import blocks, server_entry
+from memory_bank.clients.plan import text_of
+from memory_bank.clients.setup import Setup
 from memory_bank.clients.table import Client
 from memory_bank.errors import clip
-from memory_bank.markdown import encoding
-from memory_bank.store.locate import FOLDERS
+from memory_bank.store.locate import FOLDERS, repository_of
 
 _PLACES = (
     *(".clinerules*", ".cline/rules", ".roorules*", ".roomodes", ".roo/rules*", ".roo/system-prompt-*"),
@@ -33,19 +31,24 @@ _READ_EVERYTHING = re.compile(
 )
 
 
-def text(client: Client, project: Path | None = None) -> str:
-    """`project` is for text that no file will hold."""
+def text(withheld: frozenset[str], *, names_workspace: bool) -> str:
+    """Return the rules, without the lines that name a withheld tool."""
+    names = ["memory-bank.md"]
+    if "save_memory" in withheld:
+        names.append("append.md")
+    if names_workspace:
+        names.append("workspace.md")
     folder = resources.files("memory_bank") / "templates" / "rules"
-    names = ["memory-bank.md", *(["workspace.md"] if client.names_workspace else [])]
-    rules = "".join((folder / name).read_text(encoding="utf-8") for name in names)
-    return rules + (f"  That path is {project}\n" if project else "")
+    lines = [line for name in names for line in (folder / name).read_text(encoding="utf-8").splitlines()]
+    return "".join(f"{line}\n" for line in lines if not any(tool in line for tool in withheld))
 
 
-def edit(plan: Plan, client: Client) -> str | None:
+def edit(setup: Setup) -> str | None:
     """Returns the name of the file of our own, if that is where the rules are."""
+    plan, client = setup.plan, setup.client
     own = [name for name in client.rules if can_hold(plan.project, name)]
     shared = [name for name in client.shared_rules if not own or (plan.project / name).is_file()]
-    chosen = [name for name in own + shared if is_ours(plan, name)]
+    chosen = [name for name in own + shared if is_ours(plan.project, name)]
     if not chosen and not plan.removing:
         hides_nothing = own and any((plan.project / own[0]).parent.glob("*"))
         free = [name for name in own if not os.path.lexists(plan.project / name)]
@@ -57,8 +60,41 @@ def edit(plan: Plan, client: Client) -> str | None:
             f"{client.title} reads {client.rules_override} in place of {chosen[0]}. Copy the rules there."
         )
     for name in chosen:
-        blocks.edit(plan, name, text(client), client.rules_head if name in own else None)
+        _edit_file(setup, name, client.rules_head if name in own else None)
     return next((name for name in chosen if name in own), None)
+
+
+def _edit_file(setup: Setup, name: str, head: str | None) -> None:
+    """Other clients may get their rules from the same file, by a link or by its own name."""
+    plan = setup.plan
+    target = os.path.realpath(plan.project / name)
+    others = [other for other in setup.others if _file_of(other, plan.project) == target]
+    if plan.removing and others:
+        plan.warnings.append(f"The rules stay in {name}, since {others[0].title} reads them too.")
+        return
+    withheld = setup.withheld
+    for other in others:
+        withheld |= setup.wishes.withheld_by(server_entry.tools_of(other, plan.project))
+    names_workspace = any(each.names_workspace for each in (setup.client, *others))
+    blocks.edit(plan, name, text(withheld, names_workspace=names_workspace), head)
+
+
+def _file_of(client: Client, project: Path) -> str | None:
+    for name in (*client.rules, *client.shared_rules):
+        if is_ours(project, name):
+            return os.path.realpath(project / name)
+    return None
+
+
+def above(client: Client, folder: Path) -> str:
+    """Return the rules that a client misses because it was started in `folder`, below the one that has them."""
+    root = repository_of(folder) or folder
+    for each in (folder, *folder.parents):
+        if not each.is_relative_to(root):
+            break
+        if file := _file_of(client, each):
+            return "" if each == folder else blocks.inside(text_of(Path(file)))
+    return ""
 
 
 def can_hold(project: Path, name: str) -> bool:
@@ -66,8 +102,8 @@ def can_hold(project: Path, name: str) -> bool:
     return not any((project / folder).is_file() for folder in Path(name).parents)
 
 
-def is_ours(plan: Plan, name: str) -> bool:
-    return blocks.is_marked(text_of(plan.project / name))
+def is_ours(project: Path, name: str) -> bool:
+    return blocks.is_marked(text_of(project / name))
 
 
 def outdated(project: Path) -> list[dict[str, object]]:
@@ -85,10 +121,3 @@ def _files(root: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
     for pattern in patterns:
         for path in sorted(root.glob(pattern)):
             yield from sorted(path.rglob("*")) if path.is_dir() and not path.is_symlink() else [path]
-
-
-def text_of(path: Path) -> str:
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= limits.FILE:
-            return encoding.decode(path.read_bytes()).text
-    return ""

@@ -13,8 +13,9 @@ WORKSPACE_VARIABLE = "${workspaceFolder}"
 
 @dataclass(frozen=True, slots=True)
 class Approval:
-    # "list": the names are items at `keys`. "kilo" and "codex": each is a key there. "gemini": a policy file.
-    style: Literal["list", "kilo", "codex", "gemini"]
+    # "list": the names are items at `keys`. "kilo" and "codex": each is a key there.
+    # "gemini" and "copilot": a file in the user's home folder.
+    style: Literal["list", "kilo", "codex", "gemini", "copilot"]
     keys: Keys = ()
     prefix: str = ""
     # If not the file that names the server.
@@ -23,9 +24,12 @@ class Approval:
 
 @dataclass(frozen=True, slots=True)
 class Hook:
-    # "grouped" is Claude Code's format, which Gemini CLI and Codex share.
-    style: Literal["grouped", "vscode", "cursor", "cline"]
+    # "grouped" is Claude Code's format, which Gemini CLI and Codex share, and Devin but for its top-level key.
+    style: Literal["grouped", "devin", "vscode", "cursor", "cline", "plugin"]
     file: str
+    events: tuple[str, ...] = ("SessionStart",)
+    # Whether a resumed conversation still holds what the hook said at its start.
+    outlasts_resume: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +43,16 @@ class Client:
     needs_servers: bool = False
     fields: dict[str, Any] = field(default_factory=dict)
     flags: dict[str, str] = field(default_factory=dict)
+    # What a new entry offers. "everyday" is for a client that sends every tool's schema with every request.
+    tools: Literal["all", "everyday"] = "everyday"
     command_is_list: bool = False
     timeout: int = 0
     approval: Approval | None = None
     hook: Hook | None = None
+    # A second home for the hook and the approvals: the only one that the client reads when started in a sub-folder.
+    local_settings: str = ""
+    # Another client whose server is set up along with this one's.
+    includes: str = ""
     # A file of our own: the first of these that the user has not taken.
     rules: tuple[str, ...] = ()
     rules_head: str = ""
@@ -58,11 +68,17 @@ class Client:
     names_workspace: bool = False
     aliases: tuple[str, ...] = ()
     next_step: str = "Start a new session."
+    # What the client cannot do, for setup to say.
+    caveat: str = ""
 
 
 def _own(folder: str, suffix: str = ".md") -> tuple[str, ...]:
     return f"{folder}/{NAME}{suffix}", f"{folder}/{NAME}-tools{suffix}"
 
+
+_COPILOT_HOOKS = f".github/hooks/{NAME}.json"
+_COPILOT_RULES = (".github/copilot-instructions.md",)
+_ALWAYS_ON = "---\ntrigger: always_on\n---\n\n"
 
 _ROWS = (
     Client(
@@ -75,17 +91,18 @@ _ROWS = (
         hook=Hook("cline", ".clinerules/hooks/TaskStart"),
         rules=(*_own(".clinerules"), *_own(".cline/rules")),
         names_workspace=True,
-        next_step="Check that hooks and auto-approval of MCP tools are on in Cline's settings, then start a new task.",
+        next_step="Start a new task. In the editor's extension, first turn on hooks and auto-approval of MCP tools.",
     ),
     Client(
         "roo",
-        "Roo Code",
+        "Zoo Code or Roo Code",
         (".roo/mcp.json",),
+        needs_servers=True,
         approval=Approval("list", ("mcpServers", NAME, "alwaysAllow")),
         rules=_own(".roo/rules"),
         shared_rules=(".roorules", ".clinerules"),
-        aliases=("roocode",),
-        next_step="Check that auto-approval of MCP tools is on in Roo Code's settings, then start a new task.",
+        aliases=("roocode", "zoo", "zoocode"),
+        next_step="Check that auto-approval of MCP tools is on in the extension's settings, then start a new task.",
     ),
     Client(
         "kilo",
@@ -95,9 +112,22 @@ _ROWS = (
         fields={"type": "local"},
         command_is_list=True,
         approval=Approval("kilo", ("permission",), f"{NAME}_"),
+        hook=Hook("plugin", f".kilo/plugins/{NAME}.js"),
         rules=_own(".kilo/rules"),
         rules_key="instructions",
         aliases=("kilocode",),
+    ),
+    Client(
+        "opencode",
+        "OpenCode",
+        ("opencode.jsonc", ".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.json"),
+        servers="mcp",
+        fields={"type": "local"},
+        command_is_list=True,
+        approval=Approval("kilo", ("permission",), f"{NAME}_"),
+        hook=Hook("plugin", f".opencode/plugins/{NAME}.js"),
+        rules=_own(".opencode/rules"),
+        rules_key="instructions",
     ),
     Client(
         "cursor",
@@ -105,7 +135,8 @@ _ROWS = (
         (".cursor/mcp.json",),
         fields={"type": "stdio"},
         flags={"--workspace": WORKSPACE_VARIABLE},
-        hook=Hook("cursor", ".cursor/hooks.json"),
+        tools="all",
+        hook=Hook("cursor", ".cursor/hooks.json", ("sessionStart",)),
         rules=_own(".cursor/rules", ".mdc"),
         rules_head="---\nalwaysApply: true\n---\n\n",
         next_step="Turn the server on in Cursor's MCP settings, then start a new chat.",
@@ -114,8 +145,10 @@ _ROWS = (
         "claude-code",
         "Claude Code",
         (".mcp.json",),
+        tools="all",
         approval=Approval("list", ("permissions", "allow"), f"mcp__{NAME}__", ".claude/settings.json"),
         hook=Hook("grouped", ".claude/settings.json"),
+        local_settings=".claude/settings.local.json",
         rules=_own(".claude/rules"),
         aliases=("claude",),
         next_step="Start a new session, and accept the project's server when Claude Code asks.",
@@ -128,26 +161,47 @@ _ROWS = (
         servers="servers",
         fields={"type": "stdio"},
         flags={"--workspace": WORKSPACE_VARIABLE},
-        hook=Hook("vscode", f".github/hooks/{NAME}.json"),
-        shared_rules=(".github/copilot-instructions.md",),
-        aliases=("code", "visualstudiocode", "copilot", "githubcopilot"),
+        hook=Hook("vscode", _COPILOT_HOOKS, outlasts_resume=False),
+        shared_rules=_COPILOT_RULES,
+        aliases=("code", "visualstudiocode"),
         next_step="Start a new chat, and trust the server when VS Code asks.",
+    ),
+    Client(
+        "copilot",
+        "GitHub Copilot",
+        (".github/mcp.json",),
+        approval=Approval("copilot"),
+        hook=Hook(
+            "vscode",
+            _COPILOT_HOOKS,
+            ("SessionStart", "PreCompact", "UserPromptSubmit", "PostToolUse"),
+            outlasts_resume=False,
+        ),
+        includes="vscode",
+        shared_rules=_COPILOT_RULES,
+        aliases=("githubcopilot", "copilotcli"),
+        next_step="Start a new session, and trust the folder when the command line asks, or the server in VS Code.",
     ),
     Client(
         "gemini",
         "Gemini CLI",
         (".gemini/settings.json",),
         approval=Approval("gemini", file=f".gemini/policies/{NAME}.toml"),
-        hook=Hook("grouped", ".gemini/settings.json"),
+        hook=Hook(
+            "grouped", ".gemini/settings.json", ("SessionStart", "BeforeAgent", "AfterTool"), outlasts_resume=False
+        ),
         shared_rules=("GEMINI.md",),
         rules_choice=("context", "fileName"),
         aliases=("geminicli",),
+        next_step="Start a new session, and trust the folder when Gemini CLI asks.",
+        caveat="Start it in the project's root folder: in a sub-folder it loads neither the server nor the hook.",
     ),
     Client(
         "codex",
         "Codex",
         (".codex/config.toml",),
         servers="mcp_servers",
+        tools="all",
         approval=Approval("codex", ("mcp_servers", NAME, "tools")),
         hook=Hook("grouped", ".codex/hooks.json"),
         shared_rules=("AGENTS.md",),
@@ -157,16 +211,34 @@ _ROWS = (
         next_step="Start a new session, trust the project, and trust the hook under /hooks, or Codex skips it.",
     ),
     Client(
+        "devin",
+        "Devin",
+        (".devin/mcp_config.json",),
+        tools="all",
+        approval=Approval("list", ("permissions", "allow"), f"mcp__{NAME}__", ".devin/config.json"),
+        hook=Hook("devin", ".devin/hooks.v1.json", ("SessionStart", "PostCompaction")),
+        # It reads both folders, so rules that are there for Windsurf serve it too.
+        rules=(*_own(".devin/rules"), *_own(".windsurf/rules")),
+        rules_head=_ALWAYS_ON,
+        names_workspace=True,
+        aliases=("devindesktop", "devinlocal", "devincli"),
+    ),
+    Client(
         "windsurf",
         "Windsurf",
         rules=_own(".windsurf/rules"),
-        rules_head="---\ntrigger: always_on\n---\n\n",
+        rules_head=_ALWAYS_ON,
         names_workspace=True,
-        aliases=("devindesktop",),
         next_step="Refresh Windsurf's MCP servers, then start a new conversation.",
+        caveat="If it has become Devin Desktop, run `memory-bank setup devin` for a hook and approvals.",
     ),
 )
 CLIENTS = {client.name: client for client in _ROWS}
+
+
+def with_included(client: Client) -> list[Client]:
+    """Return the client, and any whose server is set up along with it."""
+    return [client, CLIENTS[client.includes]] if client.includes else [client]
 
 
 def named(given: str) -> Client | None:
