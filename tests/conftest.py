@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import Project, Server, Site, add_settings, git
+from support import LACKS_GIT, Project, Server, Site, add_settings, git, put
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=300, suppress_health_check=list(HealthCheck)
@@ -37,7 +37,10 @@ def home(tmp_path_factory, monkeypatch):
 def project(tmp_path):
     root = tmp_path.resolve() / "project"
     root.mkdir()
-    git(root, "init", "-q", "-b", "main")
+    if LACKS_GIT:
+        put(root / ".git/HEAD", "ref: refs/heads/main\n")
+    else:
+        git(root, "init", "-q", "-b", "main")
     return Project(root)
 
 
