@@ -4,10 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import sysconfig
+import threading
 
 import pytest
 from support import PATIENCE, put
+
+from memory_bank.store import names, processes
 
 SAVES = 50
 
@@ -96,3 +100,29 @@ def test_a_root_as_an_editor_spells_it(project, serve, home):
     server.write({"id": server.expect("roots/list")["id"], "result": {"roots": [{"uri": uri}]}})
 
     assert server.finish(call)["id"] == project.id_of("zebra")
+
+
+def test_a_program_in_the_working_directory_is_not_taken_for_one_on_the_path(project, monkeypatch):
+    monkeypatch.chdir(project.root)
+    for name in ("no-such-git", "no-such-git.exe"):
+        shutil.copy(sys.executable, name)
+
+    assert processes.find("no-such-git") is None
+    with pytest.raises(FileNotFoundError):
+        processes.start(["no-such-git"])
+
+
+def test_a_file_that_a_reader_has_open_for_a_moment_can_be_deleted(project):
+    path = project.put("old.md", "Text\n")
+
+    with path.open("rb") as reader:
+        threading.Timer(0.2, reader.close).start()
+        project.ok("delete_memory", id="old.md")
+
+    assert not path.exists()
+
+
+def test_a_files_path_is_found_in_the_project_with_its_drive_in_either_case(project):
+    drive, rest = os.path.splitdrive(project.root / "src/till.py")
+
+    assert {names.in_project(each + rest, project.root) for each in (drive.lower(), drive.upper())} == {"src/till.py"}

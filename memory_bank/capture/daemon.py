@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from memory_bank.bank import Bank
 from memory_bank.capture import run, settings
 from memory_bank.errors import BankError
-from memory_bank.store import user
+from memory_bank.store import processes, user
 from memory_bank.store.locate import Location
 
 _PATIENCE = 30
@@ -49,14 +49,12 @@ def start() -> tuple[int, bool]:
     user.make_private(log_file().parent)
     if is_new := running() is None:
         with log_file().open("ab") as log:
-            subprocess.Popen(
+            processes.start(
                 [sys.executable, "-P", "-m", __name__],
                 cwd=log_file().parent,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log if sys.platform != "win32" else subprocess.DEVNULL,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
             )
     deadline = time.monotonic() + _PATIENCE
     while not (pid := running()):
@@ -72,7 +70,7 @@ def stop() -> bool:
     while (pid := running()) is not None:
         if pid and not was_running:
             was_running = True
-            with suppress(ProcessLookupError):
+            with suppress(OSError):  # It has just ended, for which Windows has no error of its own.
                 os.kill(pid, signal.SIGTERM)
         if time.monotonic() > deadline:
             raise BankError("busy", f"The capture process, {pid}, has not stopped yet. Try again.", retryable=True)

@@ -1,11 +1,8 @@
 """Have the user's own command, such as a model's command line, say what a conversation teaches."""
 
 import json
-import os
 import re
-import signal
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -14,6 +11,7 @@ from memory_bank.capture.conversation import Lesson, safe
 from memory_bank.capture.messages import Event
 from memory_bank.capture.settings import Settings
 from memory_bank.errors import clip
+from memory_bank.store import processes
 
 KINDS = ("decision", "convention", "preference", "error", "solution", "dead_end", "note")
 
@@ -55,13 +53,12 @@ def _run(settings: Settings, text: str) -> str:
         given.write(text.encode())
         given.seek(0)
         try:
-            process = subprocess.Popen(
+            process = processes.start(
                 settings.command,
                 cwd=folder,
                 stdin=given,
                 stdout=output,
                 stderr=subprocess.DEVNULL,
-                start_new_session=True,
             )
         except (OSError, ValueError) as error:
             raise Failed(f"could not be started ({error})") from error
@@ -71,10 +68,6 @@ def _run(settings: Settings, text: str) -> str:
         except subprocess.TimeoutExpired:
             raise Failed(f"gave no answer in {settings.timeout:g} seconds") from None
         finally:
-            if sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-            process.kill()
-            process.wait()
+            processes.stop(process)
         output.seek(0)
         return output.read(_LONGEST_OUTPUT).decode(errors="replace")

@@ -28,7 +28,7 @@ def load() -> Settings:
                 Location(*(Path(os.path.expanduser(each)) for each in pair))
                 for pair in table.get("projects", {}).items()
             ],
-            shlex.split(command) if isinstance(command, str) else [word + "" for word in command],
+            _words(command) if isinstance(command, str) else [word + "" for word in command],
             float(table.get("timeout", 120)),
             float(table.get("interval", 60)),
         )
@@ -37,6 +37,13 @@ def load() -> Settings:
     if not (0 < found.timeout < 1e6 and 0 < found.interval < 1e6):
         raise user.invalid(_RULE)
     return found
+
+
+def _words(command: str) -> list[str]:
+    if os.name == "nt":
+        # There a backslash separates folders, and escapes nothing.
+        command = command.replace("\\", "\\\\")
+    return shlex.split(command)
 
 
 def is_on(location: Location) -> bool:

@@ -3,7 +3,6 @@
 import json
 import os
 import queue
-import shutil
 import subprocess
 import tempfile
 import threading
@@ -15,6 +14,7 @@ from memory_bank import __version__
 from memory_bank.clients.setup import Setup
 from memory_bank.clients.table import NAME, WORKSPACE_VARIABLE
 from memory_bank.errors import BankError, clip
+from memory_bank.store import processes
 
 PATIENCE = 60
 _STATUS = "check_memory_bank_status"
@@ -24,7 +24,7 @@ _INSTALL = "Install it for your user with `pipx install` or `uv tool install`, o
 def prove(setup: Setup) -> dict[str, Any] | None:
     """None if the command is not one that setup may run."""
     client, plan = setup.client, setup.plan
-    on_path = shutil.which(NAME)
+    on_path = processes.find(NAME)
     if client.settings and setup.command[:2] != [NAME, "serve"]:
         # It may have come with a cloned repository. The client asks before it runs such a command; we cannot.
         plan.warnings.append(
@@ -51,7 +51,7 @@ def prove(setup: Setup) -> dict[str, Any] | None:
     with tempfile.TemporaryFile() as log:
         try:
             pipe = subprocess.PIPE
-            server = subprocess.Popen(command, cwd=plan.project, env=environment, stdin=pipe, stdout=pipe, stderr=log)
+            server = processes.start(command, cwd=plan.project, env=environment, stdin=pipe, stdout=pipe, stderr=log)
             tools, status = _converse(server, {"workspace": str(plan.project)} if not client.settings else {})
         except (OSError, ValueError, LookupError, TypeError) as error:
             log.seek(0)
@@ -112,8 +112,6 @@ def _converse(server: "subprocess.Popen[bytes]", arguments: dict[str, str]) -> t
     except queue.Empty:
         raise ValueError(f"nothing came in {PATIENCE} seconds") from None
     finally:
-        # Closing its input also ends a server behind a wrapper, which killing the wrapper would not.
         with suppress(OSError):
             stdin.close()
-        server.kill()
-        server.wait()
+        processes.stop(server)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -19,6 +18,7 @@ from memory_bank.clients.setup import Part, Setup
 from memory_bank.clients.table import NAME, Client
 from memory_bank.errors import clip
 from memory_bank.jsonc import Keys
+from memory_bank.store import processes
 
 _OUR_PROGRAM = re.compile(r"(?:^|[/\\])memory[-_]bank(?:\.exe)?$", re.IGNORECASE)
 _ADDRESS_KEYS = "url", "serverUrl", "httpUrl"
@@ -140,7 +140,7 @@ def _program(client: Client, old: Command) -> list[str]:
 def _this_program() -> list[str]:
     """Absolute, because a desktop application does not get the shell's PATH."""
     started = sys.argv[0] if _OUR_PROGRAM.search(sys.argv[0]) else None
-    found = (started and shutil.which(started)) or shutil.which(NAME, path=sysconfig.get_path("scripts"))
+    found = (started and processes.find(started)) or processes.find(NAME, [sysconfig.get_path("scripts")])
     return [os.path.abspath(found)] if found else [sys.executable, "-P", "-m", "memory_bank"]
 
 

@@ -11,7 +11,7 @@ from memory_bank import limits
 from memory_bank.documents import artifacts
 from memory_bank.documents.reader import READERS
 from memory_bank.markdown.encoding import scrub
-from memory_bank.store import collections, names
+from memory_bank.store import collections, files, names
 from memory_bank.store.collections import Registered
 from memory_bank.store.files import FileStamp
 
@@ -21,8 +21,6 @@ WHOLE = "."
 _PACKAGES = {"node_modules", "site-packages", "__pycache__"}
 # Elsewhere than among handoffs these are settings, which often hold secrets.
 _ONLY_IF_NAMED = ("yaml", "yml")
-# Windows's other kind of link to a folder.
-_JUNCTION = 0xA0000003
 
 
 @dataclass(slots=True)
@@ -83,7 +81,7 @@ def sweep(registered: Registered, bank: Path | None) -> Listing:
                 status = os.lstat(child)
             except OSError:
                 continue
-            is_link = stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
+            is_link = files.is_link(status)
             is_folder = stat.S_ISDIR(status.st_mode) and not is_link
             if is_folder and (child.name in _PACKAGES or (status.st_dev, status.st_ino) in barred):
                 continue

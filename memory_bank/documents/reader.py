@@ -13,6 +13,7 @@ from memory_bank.documents import passages
 from memory_bank.documents.formats import markup, office, text
 from memory_bank.documents.formats.text import Reading, Unreadable
 from memory_bank.documents.passages import Passage
+from memory_bank.store import processes
 
 READERS = {
     **dict.fromkeys(("md", "markdown", "mdx"), text.markdown),
@@ -53,14 +54,14 @@ class Reader:
 
     def read(self, extension: str, data: bytes) -> Read:
         # -P keeps the project's own files, in the working directory, from being imported.
-        process = self._process = self._process or subprocess.Popen(
+        process = self._process = self._process or processes.start(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
         assert process.stdin and process.stdout
-        timer = threading.Timer(limits.DOCUMENT_SECONDS, process.kill)
+        timer = threading.Timer(limits.DOCUMENT_SECONDS, processes.stop, [process])
         timer.daemon = True
         timer.start()
         try:
@@ -78,7 +79,7 @@ class Reader:
         process, self._process = self._process, None
         if process:
             with suppress(OSError), process:
-                process.kill()
+                processes.stop(process)
 
 
 def _read(extension: str, data: bytes) -> Read:

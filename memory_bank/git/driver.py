@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+import sysconfig
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from memory_bank.errors import BankError
 from memory_bank.git import run
 from memory_bank.git.run import Repository
 from memory_bank.markdown import lines
-from memory_bank.store import atomic, lock
+from memory_bank.store import atomic, lock, processes
 
 NAME = "memory-bank"
 SETTING = f"merge.{NAME}.driver"
@@ -95,7 +96,7 @@ def is_installed(repository: Repository) -> bool:
 
 def _command() -> str:
     """By its full path, since a git client need not have our PATH. If that is ever gone, git merges by line."""
-    script = shutil.which(NAME, path=Path(sys.executable).parent)
+    script = processes.find(NAME, [sysconfig.get_path("scripts")])
     program = shlex.quote(Path(script or sys.executable).as_posix()).replace("%", "%%")
     ours = f"{program}{'' if script else ' -P -m memory_bank'} merge-driver -- %O %A %B %L %P"
     return f"if [ -x {program} ]; then {ours}; else git merge-file --marker-size=%L {' '.join(_LABELS)} %A %O %B; fi"

@@ -2,16 +2,13 @@
 
 import os
 import re
-import signal
 import subprocess
-import sys
 from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memory_bank.errors import BankError, Code, clip
-from memory_bank.store import git_folders
+from memory_bank.store import git_folders, processes
 
 PATIENCE = 60
 
@@ -45,14 +42,13 @@ def run(
     pipe = subprocess.PIPE
     try:
         # With no terminal of its own, ssh cannot ask for a password either.
-        process = subprocess.Popen(
+        process = processes.start(
             ["git", *arguments],
             cwd=folder,
             env=inherited | _ENVIRONMENT | dict(environment or {}),
             stdin=pipe,
             stdout=pipe,
             stderr=pipe,
-            start_new_session=True,
         )
     except OSError as error:
         raise BankError(
@@ -62,7 +58,8 @@ def run(
         try:
             output, errors = process.communicate(data, timeout=PATIENCE)
         except BaseException as error:
-            _kill(process)
+            # The grace lets git remove its lock files.
+            processes.stop(process, grace_seconds=1)
             if isinstance(error, subprocess.TimeoutExpired):
                 raise BankError(failure, f"git {arguments[0]} gave no answer in {PATIENCE} seconds.") from error
             raise
@@ -79,15 +76,6 @@ def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
 
 def without_password(text: str) -> str:
     return _PASSWORD.sub("***@", text)
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With its helpers, which would keep the pipes open. The first signal lets git remove its lock files."""
-    if sys.platform != "win32":
-        with suppress(OSError, subprocess.TimeoutExpired):
-            os.killpg(process.pid, signal.SIGTERM)
-            process.wait(1)
-    process.kill()
 
 
 @dataclass(frozen=True, slots=True)

@@ -42,7 +42,7 @@ def replace(
     try:
         _write(temporary, data, old, mode)
         make_folders(path.parent)
-        if not _rename(temporary, path, is_safe):
+        if not _when_closed(path, lambda: os.replace(temporary, path), is_safe):
             return False
     finally:
         with suppress(OSError):
@@ -54,9 +54,8 @@ def replace(
 def remove(path: Path, *, is_safe: Callable[[], bool]) -> bool:
     """Delete a file, on the terms of `replace`."""
     check_writable(path)
-    if not is_safe():
+    if not _when_closed(path, path.unlink, is_safe):
         return False
-    path.unlink()
     _confirm(path)
     return True
 
@@ -145,13 +144,13 @@ def _sync(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def _rename(temporary: Path, path: Path, is_safe: Callable[[], bool]) -> bool:
-    """Windows refuses to replace a file that another program has open, as scanners and indexers briefly do."""
+def _when_closed(path: Path, change: Callable[[], None], is_safe: Callable[[], bool]) -> bool:
+    """Windows refuses to replace or delete a file that is open, as it briefly is to scanners and other servers."""
     for _ in range(_SHARING_RETRIES):
         if not is_safe():
             return False
         try:
-            os.replace(temporary, path)
+            change()
             return True
         except PermissionError as error:
             if not getattr(error, "winerror", None):

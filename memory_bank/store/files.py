@@ -5,7 +5,7 @@ import stat
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
@@ -17,6 +17,9 @@ from memory_bank.markdown.encoding import scrub
 from memory_bank.store import names
 
 _SECOND = 10**9
+_OPEN_PAUSES = (0.005, 0.02, 0.1)
+# The tag of a junction, which Python does not count as a link.
+_JUNCTION = 0xA0000003
 _STAMP = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
@@ -47,6 +50,11 @@ class Listing:
     # Links to other files of the bank. They are listed but not indexed, or each entry would be found twice.
     aliases: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+def is_link(status: os.stat_result) -> bool:
+    """Say whether this is a symbolic link, or Windows' other kind of link to a folder."""
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
 def sweep(folder: Path) -> Listing:
@@ -93,10 +101,10 @@ def _list(folder: Path, prefix: str, children: Iterable[os.DirEntry[str]], listi
                 if name.isascii() or _is_unicode(name, listing):
                     # On Windows the directory's own copy of the stamp can lag behind the file's.
                     stamps[name] = stamp_of(os.lstat(child) if is_windows else child.stat(follow_symlinks=False))
+            elif is_link(child.stat(follow_symlinks=False)):
+                _list_link(folder, name, listing)
             elif child.is_dir(follow_symlinks=False):
                 yield f"{name}/"
-            elif child.is_symlink():
-                _list_link(folder, name, listing)
         except BankError as error:
             listing.warnings.append(error.message)
         except FileNotFoundError:
@@ -128,7 +136,7 @@ def read(path: Path, name: str, limit: int = limits.FILE) -> Contents | None:
         # The stamp comes first: if the file changes in between, the stamp is the older one, so it is read again.
         status = os.lstat(path)
         _check_readable(name, status, limit)
-        descriptor = os.open(path, flags)
+        descriptor = _open(path, flags)
         try:
             _check_readable(name, os.fstat(descriptor), limit)
             with open(descriptor, "rb", closefd=False) as file:
@@ -144,6 +152,15 @@ def read(path: Path, name: str, limit: int = limits.FILE) -> Contents | None:
     # Whole seconds mean a file system that counts in ones or twos. The others tick at least every 16 ms.
     tick = 3 * _SECOND if status.st_mtime_ns % _SECOND == 0 else _SECOND // 10
     return Contents(data, FileStamp.of(status), now - max(status.st_mtime_ns, status.st_ctime_ns) > tick)
+
+
+def _open(path: Path, flags: int) -> int:
+    """Windows refuses to open a file in the moment that another process replaces it."""
+    for pause in _OPEN_PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return os.open(path, flags)
+        time.sleep(pause)
+    return os.open(path, flags)
 
 
 def _check_readable(name: str, status: os.stat_result, limit: int) -> None:

@@ -105,10 +105,15 @@ def _ask_git(root: Path) -> str:
     """A repository that keeps its references in a reftable has only a placeholder in HEAD."""
     import subprocess
 
-    with suppress(OSError, subprocess.SubprocessError):
-        command = ["git", "symbolic-ref", "--quiet", "--short", "HEAD"]
-        done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, timeout=5)
-        return done.stdout.decode(errors="replace").strip()
+    from memory_bank.store import processes
+
+    command = ["git", "symbolic-ref", "--quiet", "--short", "HEAD"]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with suppress(OSError), processes.start(command, cwd=root, **streams) as process:
+        try:
+            return process.communicate(timeout=5)[0].decode(errors="replace").strip()
+        except subprocess.TimeoutExpired:
+            processes.stop(process)
     return ""
 
 

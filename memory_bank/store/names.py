@@ -82,7 +82,12 @@ def confine(folder: Path, name: str) -> Path:
 
 def in_project(path: str, project: Path) -> str:
     """A caller's path to a file of the project, as git would list it."""
-    return posixpath.normpath(path.strip().replace("\\", "/")).removeprefix(f"{project.as_posix()}/")
+    given = posixpath.normpath(path.strip().replace("\\", "/"))
+    prefix = f"{project.as_posix()}/"
+    # On Windows, editors write the drive's letter in either case.
+    if os.path.normcase(given).startswith(os.path.normcase(prefix)):
+        return given[len(prefix) :]
+    return given
 
 
 def close_to(name: str, names: Iterable[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import sysconfig
 import tempfile
 import time
@@ -12,7 +13,7 @@ from scripted_model import ScriptedModel, Step
 from support import put
 from terminal import Terminal
 
-INSTALLED = Path(__file__).with_name("node_modules") / ".bin"
+INSTALLED = Path(sys.prefix, "clients/node_modules/.bin")
 KEY = "no-key-is-needed"
 PATIENCE = 180
 
