@@ -7,7 +7,7 @@ import pytest
 from mcp import Client, StdioServerParameters, types
 from support import COMMAND, Project, git, put, tree
 
-from memory_bank.store import following
+from memory_bank import following
 from memory_bank.store.locate import Launch, default_bank
 
 CLINE = "@cline/core"
@@ -143,9 +143,46 @@ def test_which_roots_outrank_the_working_directory(project, worktree, other):
 
     assert followed(project, other, have_changed=False) == project.root
     assert followed(project, other, project, have_changed=True) == project.root, "a folder was only added"
-    assert followed(project, worktree, project, have_changed=False) == worktree.root
+    assert followed(project, worktree, project, have_changed=False) == project.root, "a window has both open"
+    assert followed(project, worktree, other, have_changed=False) == worktree.root
     assert followed(worktree, project, have_changed=False) == worktree.root
     assert followed(worktree, project, have_changed=True) == project.root
+
+
+@pytest.mark.parametrize("is_ignored", [True, False])
+def test_a_bank_that_git_ignores_is_not_left_for_a_worktree_that_lacks_it(project, is_ignored):
+    put(project.root / ".gitignore", "memory-bank/\n" if is_ignored else "")
+    project.commit()
+    project.save("note", "lion")
+    git(project.root, "worktree", "add", "-q", "one")
+
+    launch = following.roots(Launch(project.root), [project.root / "one"], have_changed=True)
+
+    assert default_bank(launch).project == (project.root if is_ignored else project.root / "one")
+
+
+@pytest.mark.parametrize("bank", ["memory-bank", "docs"])
+def test_a_workspace_is_read_from_where_the_client_is_now(project, worktree, serve, bank):
+    server = serve(*(["--bank", bank] if bank == "docs" else []), capabilities={"roots": {"listChanged": True}})
+
+    number = server.start("save_memory", **NOTE, workspace=str(worktree.root) if bank == "docs" else ".")
+    server.write({"id": server.expect("roots/list")["id"], "result": {"roots": [{"uri": worktree.root.as_uri()}]}})
+
+    assert "zebra" in (worktree.root / bank / server.finish(number)["file"]).read_text()
+
+
+def test_claude_codes_brief_follows_its_shell_only_into_a_worktree(project, worktree, monkeypatch):
+    inner = repository(project.root / "clone")
+    inner.save("task", "In the clone")
+    worktree.save("task", "In the worktree")
+    project.save("task", "In the project")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.root))
+
+    def brief(folder):
+        event = {"hook_event_name": "SessionStart", "source": "compact", "cwd": str(folder)}
+        return project.run("hook", "claude-code", stdin=json.dumps(event).encode()).stdout.decode()
+
+    assert "In the project" in brief(inner.root) and "In the worktree" in brief(worktree.root)
 
 
 @pytest.fixture

@@ -129,10 +129,9 @@ def test_each_client_gets_its_own_keys(project, home):
     assert entry_of(project, "claude-desktop") == absolute
     assert load(root / ".vscode/mcp.json") == {"servers": {SERVER: in_folder | {"args": in_folder["args"] + EVERYDAY}}}
     assert load(root / ".github/mcp.json") == {"mcpServers": {SERVER: light}}
-    later = [{"type": "command", "command": "memory-bank hook copilot"}]
+    handlers = [{"type": "command", "command": "memory-bank hook copilot"}]
     assert load(root / ".github/hooks/memory-bank.json") == {
-        "hooks": {"SessionStart": [{"type": "command", "command": "memory-bank hook vscode"}]}
-        | dict.fromkeys(("PreCompact", "UserPromptSubmit", "PostToolUse"), later)
+        "hooks": dict.fromkeys(("SessionStart", "PreCompact", "UserPromptSubmit", "PostToolUse"), handlers)
     }
     approvals = [{"kind": "mcp", "serverName": SERVER, "toolName": tool} for tool in SAFE]
     assert load(home / ".copilot/permissions-config.json") == {"locations": {str(root): {"tool_approvals": approvals}}}
@@ -612,6 +611,25 @@ def test_copilots_command_line_keeps_its_hook_and_rules_when_vs_code_is_removed(
     run(project, "vscode", "--remove")
 
     assert tree(project.root / ".github") == original and not (project.root / ".vscode").exists()
+
+
+def test_setup_says_when_copilot_will_use_claude_codes_entry(project):
+    run(project, "claude-code")
+    assert "setup claude-code --tools everyday" in run(project, "copilot")["warnings"][0]
+
+    run(project, "claude-code", "--tools", "everyday")
+    assert "warnings" not in run(project, "copilot")
+
+
+def test_claude_codes_local_settings_stay_ignored_for_as_long_as_they_are_there(project):
+    run(project, "claude-code")
+    local = project.root / ".claude/settings.local.json"
+    put(local, json.dumps(load(local) | {"env": {"TOKEN": "mine"}}))
+
+    run(project, "claude-code", "--remove")
+
+    assert load(local) == {"env": {"TOKEN": "mine"}}
+    assert "settings.local" not in git(project.root, "status", "--porcelain", "--untracked-files=all")
 
 
 def test_devin_gets_no_second_copy_of_windsurfs_rules(project):

@@ -10,12 +10,12 @@ from urllib.parse import urlsplit
 
 import click
 
-from memory_bank import limits
+from memory_bank import following, limits
 from memory_bank.cli import output
 from memory_bank.cli.common import Options, agent_option, bank_options, pass_options
 from memory_bank.errors import BankError
 from memory_bank.memory.author import agent_name
-from memory_bank.store import following, locate, registry
+from memory_bank.store import locate, registry
 from memory_bank.tools import table
 
 if TYPE_CHECKING:

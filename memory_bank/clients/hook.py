@@ -10,12 +10,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from memory_bank import limits
+from memory_bank import following, limits
 from memory_bank.clients import conversation, rules, server_entry
 from memory_bank.clients.events import Event
 from memory_bank.clients.table import Client
 from memory_bank.errors import BankError
-from memory_bank.store import following, locate
+from memory_bank.store import locate
 from memory_bank.store.locate import Launch
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ def answer(client: Client, event: Event, launch: Launch, write_brief: BriefWrite
     if not folders and launch.cwd:
         folders = [launch.cwd]
     for folder in folders:
-        here = replace(following.moved_to(launch, folder), claude_project="")
+        here = _started_in(client, launch, folder)
         if _has_bank(here):
             brief = write_brief(here, server_entry.tools_of(client, folder), event.task)
             # Cline reads no rules when it starts in a sub-folder.
@@ -95,6 +95,15 @@ def reply(client: Client, event_name: str, text: str) -> str:
         # Copilot reads the flat form, and VS Code's older agent the nested one. Each ignores the other.
         return json.dumps(nested | {"additionalContext": text})
     return json.dumps(nested)
+
+
+def _started_in(client: Client, launch: Launch, folder: Path) -> Launch:
+    project = Path(launch.claude_project).resolve() if launch.claude_project else None
+    launch = replace(launch, claude_project="")
+    if client.name == "claude-code" and project and folder.is_relative_to(project):
+        # The event names its shell's folder, which a `cd` moves. The server follows it only into a worktree.
+        return following.roots(following.moved_to(launch, project), [folder], have_changed=False)
+    return following.moved_to(launch, folder)
 
 
 def _has_bank(launch: Launch) -> bool:

@@ -1,5 +1,6 @@
 """Gather all that setup changes for one client into a plan."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from memory_bank.clients import approvals, blocks, personal, rules, server_entry
 from memory_bank.clients.plan import Plan
 from memory_bank.clients.settings import Settings
 from memory_bank.clients.setup import Part, Setup, Wishes, list_items
-from memory_bank.clients.table import CLIENTS, Client, with_included
+from memory_bank.clients.table import CLIENTS, NAME, Client, with_included
 from memory_bank.errors import BankError
 from memory_bank.store import locate
 from memory_bank.store.locate import Launch, Location
@@ -41,6 +42,8 @@ def prepare(client: Client, location: Location | None, wishes: Wishes, *, removi
     _edit_scripts(setup)
     if removing:
         _warn_of_other_projects(setup)
+    else:
+        _warn_if_outranked(setup)
     return setup
 
 
@@ -133,9 +136,32 @@ def _edit_scripts(setup: Setup) -> None:
         triggers.edit_cline_script(setup, hook)
         triggers.edit_cline_plugin(setup)
     if setup.client.local_settings:
-        # The client keeps a person's own choices in that file, and has git ignore it only if it made the file itself.
-        folder, _, name = setup.client.local_settings.rpartition("/")
-        blocks.edit(setup.plan, f"{folder}/.gitignore", f"{name}\n", None, blocks.SCRIPT)
+        _ignore_local_settings(setup)
+
+
+def _ignore_local_settings(setup: Setup) -> None:
+    """The client keeps a person's secrets in that file, and has git ignore it only if it made the file itself."""
+    plan = setup.plan
+    folder, _, name = setup.client.local_settings.rpartition("/")
+    change = plan.changes.get(Path(os.path.realpath(plan.project / folder / name)))
+    if plan.removing:
+        is_due = not change or change.after is None
+    else:
+        is_due = not change or change.before is None or rules.is_ours(plan.project, f"{folder}/.gitignore")
+    if is_due:
+        blocks.edit(plan, f"{folder}/.gitignore", f"{name}\n", None, blocks.SCRIPT)
+
+
+def _warn_if_outranked(setup: Setup) -> None:
+    """Copilot's command line prefers the file that Claude Code reads."""
+    if setup.client.name != "copilot" or CLIENTS["claude-code"] not in setup.others:
+        return
+    theirs = server_entry.tools_of(CLIENTS["claude-code"], setup.plan.project)
+    if setup.wishes.withheld_by(theirs) != setup.withheld:
+        setup.plan.warnings.append(
+            f"Copilot's command line will use the entry in .mcp.json, which offers other tools ({theirs}). "
+            f"To change that, run: {NAME} setup claude-code --tools {server_entry.tools_after(setup)}"
+        )
 
 
 def _warn_of_other_projects(setup: Setup) -> None:

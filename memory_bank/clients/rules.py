@@ -34,8 +34,9 @@ _READ_EVERYTHING = re.compile(
 def text(withheld: frozenset[str], *, names_workspace: bool) -> str:
     """Return the rules, without the lines that name a withheld tool."""
     names = ["memory-bank.md"]
-    if "save_memory" in withheld:
-        names.append("append.md")
+    if "save_memory" not in withheld:
+        # One way to record is enough.
+        withheld |= {"append_memory_bank_entry"}
     if names_workspace:
         names.append("workspace.md")
     folder = resources.files("memory_bank") / "templates" / "rules"

@@ -43,6 +43,10 @@ def handler(setup: Setup, hook: Hook, event: str, *, is_copy: bool = False) -> P
         first = _handlers(settings, listed)[0]
         if (setup.bank or is_copy) and is_unedited(settings, first):
             settings.put((*first, "command"), command)
+        elif setup.client.includes and is_unedited(settings, first):
+            # The name says whose entry the hook reads to learn the server's tools.
+            old = settings.get((*first, "command"))
+            settings.put((*first, "command"), old.replace(f"hook {setup.client.includes}", f"hook {setup.client.name}"))
         if not is_copy:
             setup.hook_command = str(settings.get((*first, "command")))
 

@@ -11,13 +11,12 @@ from mcp.server import InitializationOptions, NotificationOptions, Server
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
-from memory_bank import __version__, audience
+from memory_bank import __version__, audience, following
 from memory_bank.errors import BankError
 from memory_bank.markdown.encoding import scrub
 from memory_bank.server import dialects, prompts, roots
 from memory_bank.server.calls import Calls, Who
 from memory_bank.server.resources import Resources
-from memory_bank.store import following
 from memory_bank.tools import replies, table
 from memory_bank.tools.replies import Reply
 from memory_bank.tools.tool import Progress, Tool

@@ -12,9 +12,9 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
+from memory_bank import following
 from memory_bank.errors import BankError
 from memory_bank.server import dialects
-from memory_bank.store import following
 from memory_bank.workspaces import Workspaces
 
 # The first protocol revision without a handshake.
@@ -48,7 +48,8 @@ class Roots:
         """Learn where the client is now. False means that the request must be answered with `question()`."""
         if not self._launch.is_shared and dialects.shares_server(dialects.client_name(ctx)):
             self._launch = self._workspaces.launch = replace(self._launch, is_shared=True)
-        names_its_bank = isinstance(workspace, str) and workspace.strip()
+        # A relative path, in the call or in --bank, starts wherever the client is.
+        names_its_bank = isinstance(workspace, str) and os.path.isabs(workspace) and not self._launch.bank
         if names_its_bank or not self._is_worth_asking(ctx):
             return True
         answer: object
@@ -87,7 +88,9 @@ class Roots:
         except (MCPError, TimeoutError, ValueError) as error:
             # Its roots may have changed, so going on with the last ones could write to the wrong project.
             if self._has_answered or self._was_notified:
-                message = "The client did not say which project is open. Repeat the call, or pass workspace."
+                message = (
+                    "The client did not say which project is open. Repeat the call, or pass its path as workspace."
+                )
                 raise BankError("busy", message, retryable=True) from error
             self._has_failed = True
             return None

@@ -119,7 +119,7 @@ TOOL = Tool(
         Argument("title", "Of an entity or spec"),
         Argument(
             "key",
-            "Convention, pattern, focus: same key replaces. Annotation: path::symbol. Observation: its entity",
+            "Convention, pattern, focus: a topic; same key replaces. Annotation: path::symbol. Observation: its entity",
         ),
         fields.TAGS,
         Argument("status", "todo, doing, blocked, done"),

@@ -180,7 +180,7 @@ TOOL = Tool(
             choices=recall.MODES,
         ),
         Argument("kind", "decision, task, error, etc."),
-        Argument("status", "open, pinned, done, etc."),
+        Argument("status", "open (tasks, questions), pinned, done, etc."),
         Argument("tags", "All must match", "array"),
         Argument("relation", "Has such a link"),
         Argument("file_name", "File or folder"),

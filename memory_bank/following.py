@@ -6,7 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from memory_bank.errors import BankError
+from memory_bank.git import run
 from memory_bank.store import git_folders, locate, registry
+from memory_bank.store.git_folders import GitFolders
 from memory_bank.store.locate import Launch
 
 
@@ -40,18 +42,46 @@ def roots(launch: Launch, folders: Sequence[Path], *, have_changed: bool) -> Lau
     if not launch.cwd or launch.is_shared or not folders:
         return launch
     start = git_folders.find(launch.cwd)
-    for folder in folders:
+    worktrees = [folder for folder in folders if start and _is_another_checkout(folder, start)]
+    others = [folder for folder in folders if folder not in worktrees and locate.can_be_project(folder)]
+    if any(launch.cwd.is_relative_to(folder) for folder in others):
+        return launch
+    for folder in worktrees:
         checkout = git_folders.find(folder)
-        if start and checkout and checkout.common == start.common and checkout.root != start.root:
-            # A client may enter a worktree before its first call, so one of those needs no earlier roots as proof.
-            if have_changed or checkout.worktree:
-                same_place = checkout.root / launch.cwd.relative_to(start.root)
-                return moved_to(launch, same_place if os.path.isdir(same_place) else folder)
-        elif launch.cwd.is_relative_to(folder) and locate.can_be_project(folder):
-            return launch
+        # A client may enter a linked worktree before its first call, so that needs no earlier roots as proof.
+        if start and checkout and (have_changed or checkout.worktree):
+            same_place = checkout.root / launch.cwd.relative_to(start.root)
+            moved = moved_to(launch, same_place if os.path.isdir(same_place) else folder)
+            return launch if _is_left_behind(launch, moved) else moved
     if not have_changed:
         return launch
     project = locate.project_among(folders)
     if not project:
         raise BankError("no_workspace", f"The client has moved to {folders[0]}, which is no project. Pass workspace.")
     return replace(moved_to(launch, project), claude_project="")
+
+
+def _is_another_checkout(folder: Path, start: GitFolders) -> bool:
+    checkout = git_folders.find(folder)
+    return bool(checkout and checkout.common == start.common and checkout.root != start.root)
+
+
+def _is_left_behind(launch: Launch, moved: Launch) -> bool:
+    """A bank that git ignores reaches no worktree, and a new one there would be deleted with it, unasked."""
+    try:
+        here = locate.default_bank(launch)
+        if locate.is_bank(locate.default_bank(moved).folder) or not locate.is_bank(here.folder):
+            return False
+        # This command takes its paths literally already, and refuses to be told so.
+        asked = run.run(
+            here.project,
+            "check-ignore",
+            "--quiet",
+            "--",
+            str(here.folder),
+            allowed=(0, 1),
+            environment={"GIT_LITERAL_PATHSPECS": "0"},
+        )
+    except BankError:
+        return False
+    return asked.returncode == 0
