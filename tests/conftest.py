@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,8 @@ def site(project):
 def model_folder():
     """The real model, which the README's test command downloads."""
     folder = Path(__file__).parent.parent / ".models"
+    if sys.platform == "win32":
+        pytest.importorskip("onnxruntime")
     if not (folder / "tokenizer.json").exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)("needs: memory-bank model download --to .models")
     return folder

@@ -29,6 +29,7 @@ PATIENCE = 60
 # As under Wine.
 LACKS_GIT = sys.platform == "win32" and not shutil.which("git")
 
+needs_git = pytest.mark.skipif(LACKS_GIT, reason="needs git")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links, modes or signals")
 
 

@@ -302,6 +302,7 @@ def test_a_trace_is_refused_when_its_key_would_be_over_the_limit(code):
     assert code.search("Deep") == []
 
 
+@posix_only
 def test_the_command(code):
     put(code, 'od"d.py', "def f(x): x.claim_job()")
 

@@ -223,7 +223,7 @@ def test_links_are_not_followed(docs, tmp_path):
         ("conflict", {"collection": "b", "path": "docs/hr"}),
         ("conflict", {"collection": "hr", "path": "docs/deep"}),
         ("invalid_argument", {"path": "docs"}),
-        ("invalid_argument", {"collection": "b", "path": "a\0"}),
+        pytest.param("invalid_argument", {"collection": "b", "path": "a\0"}, marks=posix_only),
         ("invalid_argument", {"collection": "All", "path": "docs"}),
         ("invalid_argument", {"collection": "../b", "path": "docs"}),
         ("invalid_argument", {"collection": "b", "path": "docs", "extensions": ["exe"]}),

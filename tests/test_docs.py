@@ -12,7 +12,7 @@ from typing import get_args
 
 import click
 import pytest
-from support import PATIENCE, add_settings, git, posix_only
+from support import PATIENCE, add_settings, git, needs_git, posix_only
 
 from memory_bank.cli.main import cli
 from memory_bank.errors import Code
@@ -143,6 +143,7 @@ def test_the_examples_of_files_are_read_as_the_pages_say(project):
 
 
 @pytest.mark.parametrize("system", ["Ratary", "CogMemory", "OPC"])
+@needs_git
 def test_the_calls_for_other_servers_tools_do_what_the_page_says(project, serve, system):
     section = page("docs/coming-from.md").split(f"## {system}\n")[1].split("\n## ")[0]
     examples = re.findall(r"\| `(\w+) (\{.*\})` \| `(.*)` \|$", section, re.MULTILINE)

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import example, given
-from support import git, plain, posix_only, tree
+from support import git, needs_git, plain, posix_only, tree
 from test_properties import markers_in, texts, with_markers
 
 from memory_bank import limits
@@ -283,6 +283,7 @@ def test_compaction_leaves_repeats_that_mean_something_and_never_reverses_a_deci
     assert project.text("decisionLog.md") == "- 2021-01-01: MySQL\n- 2022-01-01: Postgres\n"
 
 
+@needs_git
 def test_two_branches_that_both_compact_merge_cleanly(aged):
     aged.run("setup", "git")
     aged.commit()

@@ -4,7 +4,7 @@ import json
 
 import pytest
 import simulation
-from support import Project, git, posix_only, tree
+from support import Project, git, needs_git, posix_only, tree
 
 from memory_bank.git import driver
 
@@ -63,6 +63,7 @@ def diverge(project, base, ours, theirs, name="notes.md"):
 
 @pytest.mark.parametrize(("base", "ours", "theirs", "expected"), UNION.values(), ids=UNION)
 @pytest.mark.parametrize("how", ["driver", "resolve", "resolve from diff3"])
+@needs_git
 def test_what_union_damages_comes_out_whole(project, how, base, ours, theirs, expected):
     if how == "driver":
         install(project)
@@ -85,6 +86,7 @@ def test_what_union_damages_comes_out_whole(project, how, base, ours, theirs, ex
 
 
 @pytest.mark.parametrize("how", ["rebase", "cherry-pick", "stash", "worktree", "both added"])
+@needs_git
 def test_the_driver_works_in_each_kind_of_merge(project, how):
     install(project)
     diverge(project, None if how == "both added" else "## Todo\n- a\n", "## Todo\n- a\n- b\n", "## Todo\n- a\n- c\n")
@@ -105,6 +107,7 @@ def test_the_driver_works_in_each_kind_of_merge(project, how):
     assert sorted(where.text("notes.md").split("\n")) == ["", "## Todo", "- a", "- b", "- c"]
 
 
+@needs_git
 def test_setup_changes_nothing_twice_names_sections_in_diffs_and_can_be_removed(project):
     project.put(".gitattributes", "*.png binary")
     project.put("notes.md", "# Notes\n\n## Storage\n\n" + "line\n" * 10)
@@ -127,6 +130,7 @@ def test_setup_changes_nothing_twice_names_sections_in_diffs_and_can_be_removed(
 
 
 @pytest.mark.parametrize("why", ["unreadable", "uninstalled", "command gone"])
+@needs_git
 def test_without_the_driver_the_result_is_gits_ordinary_merge(project, why):
     install(project)
     if why == "uninstalled":
@@ -222,6 +226,7 @@ def test_history_follows_a_hand_written_entry_through_edits_moves_and_its_deleti
     assert tree(project.root) == before
 
 
+@needs_git
 def test_the_log_credits_a_merge_only_with_what_its_author_changed(project):
     install(project)
     lead = "## Todo\n- {} <!-- id:aaaaaaaa -->\n"
@@ -239,6 +244,7 @@ def test_the_log_credits_a_merge_only_with_what_its_author_changed(project):
     assert json.loads(project.run("log", "-n", "1", "--json").stdout)["more"]
 
 
+@needs_git
 def test_history_needs_git_and_a_known_id(project, tmp_path, monkeypatch):
     note = project.save("note", "New")
     assert [(each["change"], each["commit"]) for each in history(project, note)] == [("added", None)]

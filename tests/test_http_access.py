@@ -9,7 +9,7 @@ import anyio
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec
-from support import Project, Site, git, on_loopback, posix_only, tree
+from support import Project, Site, git, needs_git, on_loopback, posix_only, tree
 
 from memory_bank import limits
 from memory_bank.access import offer, tokens
@@ -107,6 +107,7 @@ def test_no_route_or_tool_answers_without_a_token_for_this_workspace(bank, other
 
 
 @pytest.mark.anyio
+@needs_git
 async def test_a_read_only_token_is_judged_call_by_call(bank, site):
     server, given, before = site(), token(bank, "ann", "--read-only"), tree(bank.root)
     assert {tool for tool, _, _ in CALLS} == set(TOOLS)

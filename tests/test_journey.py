@@ -5,7 +5,7 @@ import os
 from contextlib import asynccontextmanager
 
 import pytest
-from support import COMMAND, git
+from support import COMMAND, git, needs_git
 
 ACTIVE = """# Active Context
 
@@ -43,6 +43,7 @@ def part(brief, heading):
 
 
 @pytest.mark.anyio
+@needs_git
 async def test_adopt_plan_decide_reverse_branch_merge_hand_off_and_resume(project):
     project.put("activeContext.md", ACTIVE)
     project.run("setup", "git")
@@ -126,6 +127,7 @@ def test_the_old_id_of_edited_text_is_not_called_gone(project):
 
 
 @pytest.mark.parametrize("history", [True, False])
+@needs_git
 def test_an_entry_that_was_deleted_before_any_commit_is_said_to_be_in_the_trash(project, history):
     gone = project.save("note", "Precious")
     trash = project.ok("delete_memory", id=gone)["trash"]

@@ -4,7 +4,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from support import Project, git, posix_only, tree
+from support import Project, git, needs_git, posix_only, tree
 
 from memory_bank.git import remote
 from memory_bank.tools import replies
@@ -59,6 +59,7 @@ def test_changes_covers_commits_and_what_is_not_committed_and_a_cursor_repeats_n
     assert changes(project, cursor)[0] == [("deleted", "Short-lived")]
 
 
+@needs_git
 def test_a_cursor_outlasts_the_cache_and_changes_come_in_pages(project, home):
     project.put("notes.md", "".join(f"- 2025-01-01: Note {at}\n" for at in range(150)))
     _, cursor = changes(project)

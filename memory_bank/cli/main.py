@@ -79,9 +79,9 @@ def cli() -> None:
 
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
-        # A pipe on Windows defaults to a code page that cannot hold most notes.
+        # A pipe on Windows defaults to a code page that cannot hold most notes, and to other line ends.
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     # A list item is text, and no option. The blank that hides its hyphen from click is stripped as any outer one is.
     # After a flag it is that flag's value, which may be a path, and click takes it as it is.
     arguments = [

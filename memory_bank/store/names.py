@@ -45,10 +45,9 @@ def resolve(folder: Path, given: str) -> str:
 def target(folder: Path, given: str) -> Path:
     """The real path to write for `given`."""
     name = resolve(folder, given)
-    path = confine(folder, name)
-    if not os.path.lexists(path):
+    if not os.path.exists(folder / name):
         check_new(name, given)
-    return path
+    return confine(folder, name)
 
 
 def resolve_folder(folder: Path, given: str) -> str | None:
@@ -71,7 +70,11 @@ def check_new(name: str, given: str) -> None:
 
 def confine(folder: Path, name: str) -> Path:
     """The real path of a bank's file, if no link takes it out of the bank's Markdown."""
-    path = Path(os.path.realpath(folder / name))
+    named = folder / name
+    # On Windows, resolving a file while another writer replaces it gives the place of the one that was deleted.
+    path = Path(os.path.realpath(named.parent), named.name)
+    if os.path.islink(path):
+        path = Path(os.path.realpath(path))
     inside = path.relative_to(folder).parts if path.is_relative_to(folder) else ()
     if not inside or any(part.startswith(".") for part in inside) or not is_markdown(path.name):
         raise BankError(

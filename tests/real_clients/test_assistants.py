@@ -61,21 +61,22 @@ def other(tmp_path):
 
 @everywhere
 def test_a_conversation_gets_one_brief_and_its_writes_land(assistant, project):
-    task = project.save("task", "Count the float")
     without = assistant.talk()[0]
     assistant.set_up()
 
     requests = assistant.talk(
         SAVE,
-        Step("update_memory", {"id": task, "status": "done"}),
+        Step("update_memory", {"id": project.id_of(RULE), "pinned": "yes"}),
         Step("manage_session", {"action": "end", "summary": "Receipts are settled."}),
     )
 
     assert {request.briefs for request in requests} == {1}
     assert RULE in requests[0].text and requests[0].text.count(RULES) == 1
-    assert requests[0].size - without.size <= MOST_ADDED_CHARACTERS
+    added = requests[0].size - without.size
+    print(f"{assistant.name}: {added:,} characters added")
+    assert added <= MOST_ADDED_CHARACTERS
     assert project.found(kind="decision") == [DECISION]
-    assert project.get(task)["status"] == "done"
+    assert project.found(status="pinned") == [RULE]
     assert "Receipts are settled." in project.brief()
 
 
