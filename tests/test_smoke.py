@@ -9,7 +9,7 @@ import sysconfig
 import threading
 
 import pytest
-from support import PATIENCE, put
+from support import PATIENCE, add_settings, put
 
 from memory_bank.store import names, processes
 
@@ -126,3 +126,11 @@ def test_a_files_path_is_found_in_the_project_with_its_drive_in_either_case(proj
     drive, rest = os.path.splitdrive(project.root / "src/till.py")
 
     assert {names.in_project(each + rest, project.root) for each in (drive.lower(), drive.upper())} == {"src/till.py"}
+
+
+def test_a_collections_project_may_be_typed_with_forward_slashes_and_a_final_one(project):
+    put(project.root / "docs/pump.md", "Pump manual\n")
+    root = project.root.as_posix()
+    add_settings(f"[[collections]]\nname = 'docs'\nproject = '{root}/'\npath = '{root}/docs'\n")
+
+    assert project.found("pump", collection="docs") == ["Pump manual"]

@@ -93,4 +93,6 @@ def _read(table: object) -> Registered:
     project, path = os.path.expanduser(project), os.path.expanduser(path)
     if not (os.path.isabs(path) and (project == registry.GLOBAL or os.path.isabs(project))):
         raise user.invalid(_RULE)
+    # Projects are compared as text, and people type a final slash, or forward slashes on Windows.
+    project = str(Path(project))
     return Registered(name, project, Path(path), restricted, tuple(each.lstrip(".").lower() for each in extensions))
