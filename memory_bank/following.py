@@ -17,9 +17,7 @@ def moved_to(launch: Launch, folder: Path) -> Launch:
     base = folder
     if launch.bank and not launch.names_bank:
         # Setup writes --bank from the project's root, and a client may start below that.
-        root = locate.repository_of(folder) or folder
-        above = (each for each in (folder, *folder.parents) if each.is_relative_to(root))
-        base = next((each for each in above if locate.is_bank(each / launch.bank)), folder)
+        base = next((each for each in locate.up_to_root(folder) if locate.is_bank(each / launch.bank)), folder)
     return replace(launch, cwd=base, repository=git_folders.root_above(folder), is_shared=False)
 
 

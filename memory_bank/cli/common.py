@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 import click
 
 from memory_bank.cli import output
+from memory_bank.errors import BankError
 from memory_bank.markdown import encoding
 from memory_bank.memory.author import agent_name
 from memory_bank.store.locate import Launch
@@ -108,6 +109,14 @@ def offset_option(command: F) -> F:
 
 def shared_options(command: F) -> F:
     return bank_options(json_option(command))
+
+
+def chosen_tools(given: str) -> list[str]:
+    """Return the tools that `--tools` names. An unknown one is wrong usage."""
+    try:
+        return table.chosen(given)
+    except BankError as error:
+        raise click.BadParameter(error.message, param_hint="--tools") from error
 
 
 def text_from(data: bytes, what: str) -> str:

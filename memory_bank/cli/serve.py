@@ -12,11 +12,9 @@ import click
 
 from memory_bank import following, limits
 from memory_bank.cli import output
-from memory_bank.cli.common import Options, agent_option, bank_options, pass_options
-from memory_bank.errors import BankError
+from memory_bank.cli.common import Options, agent_option, bank_options, chosen_tools, pass_options
 from memory_bank.memory.author import agent_name
 from memory_bank.store import locate, registry
-from memory_bank.tools import table
 
 if TYPE_CHECKING:
     from memory_bank.server.calls import Flags
@@ -81,10 +79,7 @@ def serve(
     **for_http: Any,
 ) -> None:
     """Run the MCP server, on standard input and output unless --http is given."""
-    try:
-        offered = table.chosen(tools)
-    except BankError as error:
-        raise click.BadParameter(error.message, param_hint="--tools") from error
+    offered = chosen_tools(tools)
     if not http and any(value not in (None, ()) for value in for_http.values()):
         raise click.UsageError("Those options go with --http.")
     if remote and (http or max_reply or options.agent or options.bank or options.workspace):

@@ -7,7 +7,7 @@ import click
 from memory_bank import audience
 from memory_bank.audience import Audience
 from memory_bank.cli import git, output
-from memory_bank.cli.common import Options, bank_options, pass_options, shared_options
+from memory_bank.cli.common import Options, bank_options, chosen_tools, pass_options, shared_options
 from memory_bank.clients.table import CLIENTS, Client, named
 from memory_bank.errors import BankError
 from memory_bank.store import locate
@@ -33,10 +33,7 @@ def setup(options: Options, words: tuple[str, ...], tools: str | None, dry_run: 
     if tools is not None:
         if words == ("git",) or remove:
             raise click.UsageError("--tools goes with setting up a client.")
-        try:
-            table.chosen(tools)
-        except BankError as error:
-            raise click.BadParameter(error.message, param_hint="--tools") from error
+        chosen_tools(tools)
     if words == ("git",):
         git.set_up(options, dry_run, remove)
         return

@@ -11,7 +11,7 @@ from memory_bank.clients.plan import text_of
 from memory_bank.clients.setup import Setup
 from memory_bank.clients.table import Client
 from memory_bank.errors import clip
-from memory_bank.store.locate import FOLDERS, repository_of
+from memory_bank.store.locate import FOLDERS, up_to_root
 
 _PLACES = (
     *(".clinerules*", ".cline/rules", ".roorules*", ".roomodes", ".roo/rules*", ".roo/system-prompt-*"),
@@ -89,10 +89,7 @@ def _file_of(client: Client, project: Path) -> str | None:
 
 def above(client: Client, folder: Path) -> str:
     """Return the rules that a client misses because it was started in `folder`, below the one that has them."""
-    root = repository_of(folder) or folder
-    for each in (folder, *folder.parents):
-        if not each.is_relative_to(root):
-            break
+    for each in up_to_root(folder):
         if file := _file_of(client, each):
             return "" if each == folder else blocks.inside(text_of(Path(file)))
     return ""

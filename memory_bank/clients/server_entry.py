@@ -39,6 +39,11 @@ class Command:
                 return cls(list(words[:length]), list(words[length:]))
         return cls([], list(words))
 
+    @property
+    def tools(self) -> str:
+        """The value of `--tools`, or its default."""
+        return self.value("--tools") or _ALL_TOOLS
+
     def value(self, flag: str) -> str:
         """Return the value of a flag, or nothing if it is absent."""
         found = ""
@@ -73,7 +78,7 @@ def tools_of(client: Client, folder: Path) -> str:
     """Return the value of `--tools` for a client that works in `folder`."""
     for project in (folder, *folder.parents):
         if command := find(client, project):
-            return command.value("--tools") or _ALL_TOOLS
+            return command.tools
     return _ALL_TOOLS
 
 
@@ -82,7 +87,7 @@ def tools_after(setup: Setup) -> str:
     if setup.wishes.tools:
         return setup.wishes.tools
     if command := find(setup.client, setup.plan.project):
-        return command.value("--tools") or _ALL_TOOLS
+        return command.tools
     return setup.client.tools
 
 
@@ -161,7 +166,7 @@ def _arguments(setup: Setup, client: Client, old: Command) -> list[str]:
     tools = setup.wishes.tools
     if not tools and not old.program:
         tools = client.tools
-    if tools and tools != (old.value("--tools") or _ALL_TOOLS):
+    if tools and tools != old.tools:
         arguments = _with_flag(arguments, "--tools", tools)
     return arguments
 

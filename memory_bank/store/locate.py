@@ -100,7 +100,9 @@ def _default_location(launch: Launch, roots: Sequence[Path]) -> Location:
 
 def without_roots(launch: Launch) -> Location | None:
     """The steps that come before asking the client for its roots."""
-    if launch.is_shared and not launch.names_bank and not launch.bank:
+    if launch.is_shared and not launch.names_bank:
+        if launch.bank:
+            raise _never_guesses()  # It is relative to a project that nobody has named.
         return None
     if named := _named(launch):
         return named
@@ -206,8 +208,6 @@ def _named(launch: Launch) -> Location | None:
     project = named.project if named else _project(launch.workspace, launch.cwd) if has_workspace else None
     if not launch.bank:
         return _in_project(project) if project else None
-    if launch.is_shared and not launch.names_bank:
-        raise _never_guesses()
     is_relative = not os.path.isabs(os.path.expanduser(launch.bank))
     base = project or launch.cwd
     if is_relative and launch.workspace and not project:
@@ -273,6 +273,12 @@ def repository_of(folder: Path) -> Path | None:
     if root and root.name == DEFAULT and (root / ".git").is_dir() and (root / LOCAL).is_dir():
         root = git_folders.root_above(root.parent)
     return root if root and can_be_project(root) else None
+
+
+def up_to_root(folder: Path) -> list[Path]:
+    """List `folder` and those above it in its repository, nearest first."""
+    root = repository_of(folder) or folder
+    return [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
 
 
 def _project_above(start: Path) -> Path | None:
