@@ -84,8 +84,8 @@ def render_command(context):
 
 def describe_command(command, options):
     """Return a command's help, and name the shared flags that it does not take."""
-    # In a help text, "\b" tells click not to rewrap a paragraph.
-    description = f"{command.help} {command.epilog or ''}".replace("\b", "")
+    # In a help text, "\b" starts lines that click does not wrap. The page has those in a section.
+    description = f"{command.help} {command.epilog or ''}".partition("\b")[0]
     flags = {flag for option in options for flag in option.opts}
     missing_flags = [f"`{flag}`" for flag in SHARED_FLAGS if flag not in flags]
     if missing_flags:

@@ -17,13 +17,13 @@ from memory_bank import limits
 class Audience(NamedTuple):
     """The client that will read a reply. The defaults suit a client with every tool."""
 
-    # The tools that `serve --tools` left out.
+    # The tools that `serve --tools` left out. A person lacks them all, and their arguments.
     withheld: frozenset[str] = frozenset()
     # Cline puts a reply into JSON once more, and applies its size limit to that.
     encodes_again: bool = False
     # Raises if the caller has cancelled the call.
     check_cancelled: Callable[[], None] = lambda: None
-    # For a person at a terminal: the command or flag that stands for a tool or an argument.
+    # For a person: the command or flag that stands for a tool or an argument.
     spellings: Mapping[str, str] = MappingProxyType({})
 
 
@@ -42,16 +42,14 @@ def addressing(audience: Audience) -> Iterator[None]:
 
 
 def if_offered(advice: str, otherwise: str = "") -> str:
-    """Return `advice` in the caller's terms, or `otherwise` if it names a tool that they lack.
+    """Return `advice` in the caller's terms, or `otherwise` if it names something they lack.
 
     `advice` must hold none of the user's text, which might mention a tool by chance.
     """
     caller = _current.get()
-    if any(tool in advice for tool in caller.withheld):
-        return otherwise
     for name, spelling in caller.spellings.items():
         advice = advice.replace(name, spelling)
-    return advice
+    return otherwise if any(name in advice for name in caller.withheld) else advice
 
 
 def size(text: str) -> int:

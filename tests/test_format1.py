@@ -17,8 +17,18 @@ from memory_bank.sources.capture import settings as capture
 from memory_bank.storage import feedback, user
 
 FIXTURE = Path(__file__).with_name("format1")
+
+
+def end_sessions(value):
+    """Release 1 gave the status `active` to a session that had ended."""
+    has_ended = value.get("content") != ""  # A link to it has no text at all.
+    if (value.get("kind"), value.get("status")) == ("session", "active") and has_ended:
+        return value | {"status": "ended"}
+    return value
+
+
 RELEASED = [
-    json.loads(line)
+    json.loads(line, object_hook=end_sessions)
     for line in (FIXTURE / "entries.jsonl").read_text(encoding="utf-8").splitlines()
 ]
 WRITTEN = datetime.fromisoformat("2026-12-25T20:00:00+01:00")
@@ -55,7 +65,7 @@ def test_the_fixture_has_every_kind_status_and_field():
     text = "".join(path.read_text("utf-8", "replace") for path in (FIXTURE / "bank").rglob("*.md"))
 
     assert {released["entry"]["kind"] for released in RELEASED} == set(KINDS)
-    assert {released["entry"]["status"] for released in RELEASED} == set(STATUSES)
+    assert {released["entry"]["status"] for released in RELEASED} == {*STATUSES, "ended"}
     assert [
         name
         for name in ("key", "tags", "title", "pinned", "was", "code", "req")

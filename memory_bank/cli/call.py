@@ -8,7 +8,7 @@ from memory_bank.cli import output
 from memory_bank.cli.options import (
     Options,
     agent_option,
-    pass_options,
+    pass_assistants_options,
     shared_options,
     text_or_stdin,
 )
@@ -21,7 +21,7 @@ from memory_bank.tools.replies import BRIEF
 @click.argument("arguments", metavar="[JSON]", default="{}")
 @agent_option
 @shared_options
-@pass_options
+@pass_assistants_options
 def call(options: Options, tool: str, arguments: str) -> None:
     """Call any tool and print its reply. JSON may be - for standard input."""
     try:

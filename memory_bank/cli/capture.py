@@ -7,6 +7,7 @@ from dataclasses import asdict
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, agent_option, pass_options, shared_options
 from memory_bank.memory.operations.candidates import list_waiting
 from memory_bank.memory.operations.candidates import review as review_candidates
@@ -17,7 +18,7 @@ from memory_bank.tools.replies import success
 from memory_bank.tools.tool import Call
 
 
-@click.group()
+@click.group(cls=Group)
 def capture() -> None:
     """Find lessons in this project's Claude Code and Cline transcripts."""
 

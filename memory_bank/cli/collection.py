@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import UNLIMITED, Options, pass_options, shared_options
 from memory_bank.memory.operations import scan as scanning
 from memory_bank.memory.operations.scan import CollectionStatus, ScannedCollection, list_collections
@@ -15,7 +16,7 @@ from memory_bank.tools.replies import success
 from memory_bank.tools.tool import Call
 
 
-@click.group()
+@click.group(cls=Group)
 def collection() -> None:
     """Search folders of documents beside the notes."""
 

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections import UserDict
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from itertools import pairwise
 from typing import Any
@@ -10,48 +11,63 @@ from typing import Any
 import click
 
 from memory_bank import __version__
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, agent_option, shared_options
 from memory_bank.errors import BankError, system_failure
 from memory_bank.markdown import hidden
 from memory_bank.tools import replies
 
-# Each command, and the module of this package that has the function of its name.
-_MODULES = {
-    "append": "files",
-    "call": "call",
-    "capture": "capture",
-    "code": "code",
-    "collection": "collection",
-    "context": "context",
-    "convert": "convert",
-    "doctor": "doctor",
-    "hook": "hook",
-    "init": "files",
-    "log": "log",
-    "merge-driver": "merge_driver",
-    "model": "model",
-    "purge": "purge",
-    "read": "files",
-    "recalled": "recalled",
-    "resolve": "resolve",
-    "restore": "restore",
-    "save": "save",
-    "search": "search",
-    "serve": "serve",
-    "setup": "setup",
-    "show": "search",
-    "status": "status",
-    "sync": "sync",
-    "tasks": "tasks",
-    "token": "token",
-    "ui": "serve",
-    "workspace": "workspace",
+# The commands as --help lists them, each with the module of this package that defines it.
+_SECTIONS = {
+    "Everyday": {
+        "context": "context",
+        "search": "search",
+        "show": "search",
+        "save": "save",
+        "tasks": "tasks",
+        "ui": "serve",
+    },
+    "Getting started": {
+        "init": "files",
+        "setup": "setup",
+        "status": "status",
+        "completion": "completion",
+    },
+    "Correcting and tidying": {
+        "restore": "restore",
+        "doctor": "doctor",
+        "convert": "convert",
+        "purge": "purge",
+    },
+    "Files and history": {
+        "read": "files",
+        "append": "files",
+        "log": "log",
+        "recalled": "recalled",
+    },
+    "More to search": {
+        "collection": "collection",
+        "code": "code",
+        "capture": "capture",
+        "model": "model",
+        "workspace": "workspace",
+    },
+    "Sharing": {
+        "sync": "sync",
+        "resolve": "resolve",
+        "serve": "serve",
+        "token": "token",
+    },
+    "For scripts, clients and git": {
+        "call": "call",
+        "hook": "hook",
+        "merge-driver": "merge_driver",
+    },
 }
+_MODULES = {name: module for section in _SECTIONS.values() for name, module in section.items()}
 # Commands that people try, and what to do instead.
 _ALTERNATIVES = {
-    "update": "Edit the file, or run: "
-    """memory-bank call update_memory '{"id": "ID", "status": "doing"}'""",
-    "delete": """Edit the file, or run: memory-bank call delete_memory '{"id": "ID"}'""",
+    "update": "Run: memory-bank edit ID",
     "done": "Run: memory-bank tasks --done ID",
     "brief": "Run: memory-bank context",
 }
@@ -66,9 +82,12 @@ class _LazyCommands(UserDict[str, Any]):
         return getattr(module, name.replace("-", "_"))
 
 
-class _Commands(click.Group):
+class _Commands(Group):
+    def list_sections(self, ctx: click.Context) -> Mapping[str, Iterable[str]]:
+        return _SECTIONS
+
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _ALTERNATIVES:
+        if cmd_name in _ALTERNATIVES and not ctx.resilient_parsing:
             raise click.UsageError(f"No such command '{cmd_name}'. {_ALTERNATIVES[cmd_name]}", ctx)
         return super().get_command(ctx, cmd_name)
 

@@ -1,17 +1,19 @@
 """The context command."""
 
+import sys
+
 import click
 
-from memory_bank import limits
+from memory_bank import audience, limits
 from memory_bank.cli import output
 from memory_bank.cli.options import (
     Options,
-    pass_options,
+    pass_assistants_options,
     shared_options,
 )
 from memory_bank.memory.operations.context import write_brief
-from memory_bank.memory.scope import Scope
 from memory_bank.tools.replies import BRIEF
+from memory_bank.tools.selection import PERSON
 
 
 @click.command()
@@ -32,7 +34,7 @@ from memory_bank.tools.replies import BRIEF
     help=f"The brief's greatest size. Default: {limits.REPLY_CHARACTERS}.",
 )
 @shared_options
-@pass_options
+@pass_assistants_options
 def context(
     options: Options,
     words: tuple[str, ...],
@@ -41,8 +43,10 @@ def context(
     max_chars: int | None,
 ) -> None:
     """Print the brief that an assistant starts a task with."""
-    # Not `open_scope`: the brief is for an assistant, so it names tools and not commands.
-    scope = Scope.open(options.workspaces, options.caller)
+    # A pipe is how a script hands the brief to an assistant, which needs the tools' names.
+    if sys.stdout.isatty() and not options.json:
+        click.get_current_context().with_resource(audience.addressing(PERSON))
+    scope = options.open_scope()
     click.get_current_context().with_resource(scope.bank.for_one_command())
     task = " ".join([task, *words]).strip()
     brief = write_brief(scope, task, files=files, max_chars=max_chars or limits.REPLY_CHARACTERS)

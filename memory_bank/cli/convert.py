@@ -4,13 +4,15 @@ from dataclasses import asdict
 
 import click
 
-from memory_bank.cli import output
+from memory_bank.cli import completion, output
 from memory_bank.cli.options import Options, pass_options, shared_options
 from memory_bank.memory.operations.convert import convert_files
 
 
 @click.command()
-@click.argument("file_names", metavar="FILE...", nargs=-1, required=True)
+@click.argument(
+    "file_names", metavar="FILE...", nargs=-1, required=True, shell_complete=completion.bank_files
+)
 @click.option(
     "--from",
     "encoding_name",

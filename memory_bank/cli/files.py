@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 import click
 
-from memory_bank.cli import output
+from memory_bank.cli import completion, output
 from memory_bank.cli.options import (
     Options,
     agent_option,
@@ -57,7 +57,7 @@ def init(options: Options, template: str | None, brief: str, brief_file: BinaryI
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.bank_files)
 @_section_option
 @click.option("--outline", is_flag=True, help="List the headings instead.")
 @offset_option
@@ -85,7 +85,7 @@ def read(options: Options, file: str, section: str, outline: bool, offset: int) 
 
 
 @click.command()
-@click.argument("file")
+@click.argument("file", shell_complete=completion.bank_files)
 @click.argument("text")
 @_section_option
 @request_id_option

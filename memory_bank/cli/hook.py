@@ -8,7 +8,7 @@ from memory_bank.cli.clients.hook_formats import FEATURES, HOOKS
 from memory_bank.cli.options import (
     Options,
     bank_options,
-    pass_options,
+    pass_assistants_options,
 )
 
 
@@ -37,7 +37,7 @@ class _ForgivingCommand(click.Command):
 @click.argument("name", metavar="CLIENT", type=click.Choice(list(HOOKS)))
 @click.option("--off", metavar="LIST", default="", help=f"Leave out any of: {', '.join(FEATURES)}.")
 @bank_options
-@pass_options
+@pass_assistants_options
 def hook(options: Options, name: str, off: str) -> None:
     """Print the reply to a client's event, and exit with 0 whatever goes wrong."""
     answer(name, options.bank, options.workspace, off)

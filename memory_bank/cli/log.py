@@ -3,7 +3,7 @@
 import click
 
 from memory_bank import limits
-from memory_bank.cli import listing, output
+from memory_bank.cli import completion, listing, output
 from memory_bank.cli.options import Options, limit_option, pass_options, shared_options
 from memory_bank.memory.operations.history import read_log
 from memory_bank.tools import describe
@@ -11,7 +11,7 @@ from memory_bank.tools.replies import unless_empty
 
 
 @click.command()
-@click.argument("id", default="")
+@click.argument("id", default="", shell_complete=completion.ids)
 @click.option("--since", default="", metavar="WHEN", help="A date, or an age such as 7d.")
 @limit_option("How many changes.")
 @shared_options

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, pass_options, shared_options
 from memory_bank.memory.operations.embed import embed_all
 from memory_bank.search.semantic import download as downloading
@@ -16,7 +17,7 @@ from memory_bank.storage import user
 from memory_bank.tools.replies import success, unless_empty
 
 
-@click.group()
+@click.group(cls=Group)
 def model() -> None:
     """Search by meaning, with a model that runs on this machine."""
 

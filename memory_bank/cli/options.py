@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from typing import Any, NoReturn, TypeVar
 
 import click
@@ -25,16 +25,8 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 # The `max_reply` of a JSON reply that is printed whole, and not in pages.
 UNLIMITED = sys.maxsize // 4
-
-# Advice names tools, for which a person has these.
-_PERSON = Audience(
-    spellings={
-        "check_memory_bank_status": "memory-bank status",
-        "initialize_memory_bank": "memory-bank init",
-        "search_memory": "memory-bank search",
-        "outline: true": "--outline",
-    }
-)
+# Has the shell complete the name of a folder.
+_FOLDER = {"shell_complete": click.Path(file_okay=False).shell_complete}
 
 
 @dataclass
@@ -63,9 +55,7 @@ class Options:
         may_be_new: bool = False,
         may_be_all: bool = False,
     ) -> Scope:
-        """Find the bank. Without --json, advice is worded for a person until the command ends."""
-        if not self.json:
-            click.get_current_context().with_resource(audience.addressing(_PERSON))
+        """Find the bank."""
         scope = Scope.open(
             self.workspaces, self.caller, may_be_new=may_be_new, may_be_all=may_be_all
         )
@@ -86,7 +76,19 @@ class Options:
         sys.exit(1)
 
 
-pass_options = click.make_pass_decorator(Options, ensure=True)
+# For a command whose output goes to an assistant, so that its advice names tools.
+pass_assistants_options = click.make_pass_decorator(Options, ensure=True)
+
+
+def pass_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Give a command the shared options. Without --json, its advice is worded for a person."""
+
+    @wraps(command)
+    def run(options: Options, /, **arguments: Any) -> Any:
+        with audience.addressing(Audience() if options.json else selection.PERSON):
+            return command(options, **arguments)
+
+    return pass_assistants_options(run)
 
 
 def _shared_option(name: str, **settings: Any) -> Callable[[Command], Command]:
@@ -101,9 +103,9 @@ def _shared_option(name: str, **settings: Any) -> Callable[[Command], Command]:
 
 def bank_options(command: Command) -> Command:
     """Add --bank and --workspace."""
-    command = _shared_option("--bank", metavar="DIR", help="The bank's folder.")(command)
+    command = _shared_option("--bank", metavar="DIR", help="The bank's folder.", **_FOLDER)(command)
     text = "The project's folder or name, or global."
-    return _shared_option("--workspace", metavar="DIR", help=text)(command)
+    return _shared_option("--workspace", metavar="DIR", help=text, **_FOLDER)(command)
 
 
 def agent_option(command: Command) -> Command:
@@ -123,7 +125,7 @@ def shared_options(command: Command) -> Command:
 
 def offset_option(command: Command) -> Command:
     """Add --offset, for paging through what --json prints."""
-    text = "Start here: next_offset of an earlier reply."
+    text = "Start here, where an earlier page of --json ended."
     option = click.option("--offset", type=click.IntRange(0), default=0, metavar="N", help=text)
     return option(command)
 

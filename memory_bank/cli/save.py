@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from memory_bank.cli import output
+from memory_bank.cli import completion, output
 from memory_bank.cli.options import (
     Options,
     agent_option,
@@ -20,7 +20,7 @@ from memory_bank.tools.tool import Call
 
 
 @click.command()
-@click.argument("kind")
+@click.argument("kind", shell_complete=completion.kinds)
 @click.argument("text")
 @click.option("--title", default="", help="A short name.")
 @click.option(
@@ -36,7 +36,9 @@ from memory_bank.tools.tool import Call
     metavar="GLOB",
     help="The files that a rule applies to, as in .gitignore. May be repeated.",
 )
-@click.option("--status", default="", help="Such as doing or done.")
+@click.option(
+    "--status", default="", shell_complete=completion.statuses, help="Such as doing or done."
+)
 @click.option("--confidence", default="", help="high, medium or low.")
 @click.option("--pinned", is_flag=True, help="Have it in every brief.")
 @click.option(
@@ -47,7 +49,13 @@ from memory_bank.tools.tool import Call
     metavar="RELATION:TARGET",
     help="As in part_of:ID. May be repeated.",
 )
-@click.option("--supersedes", default="", metavar="ID", help="The entry that this one replaces.")
+@click.option(
+    "--supersedes",
+    default="",
+    shell_complete=completion.ids,
+    metavar="ID",
+    help="The entry that this one replaces.",
+)
 @click.option("--session", default="", metavar="ID", help="The work session that it belongs to.")
 @request_id_option
 @agent_option

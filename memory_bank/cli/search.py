@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from memory_bank import limits
-from memory_bank.cli import listing, output
+from memory_bank.cli import completion, listing, output
 from memory_bank.cli.options import Options, offset_option, pass_options, shared_options
 from memory_bank.memory.criteria import Criteria
 from memory_bank.memory.operations import search as searching
@@ -31,12 +31,30 @@ from memory_bank.tools.tool import Call
     metavar="NAME",
     help="Only this collection, all of them, or none.",
 )
-@click.option("-k", "--kind", multiple=True, help="Such as decision or task. May be repeated.")
-@click.option("--status", multiple=True, help="Such as open or done. May be repeated.")
+@click.option(
+    "-k",
+    "--kind",
+    multiple=True,
+    shell_complete=completion.kinds,
+    help="Such as decision or task. May be repeated.",
+)
+@click.option(
+    "--status",
+    multiple=True,
+    shell_complete=completion.statuses,
+    help="Such as open or done. May be repeated.",
+)
 @click.option(
     "-t", "--tag", "tags", multiple=True, help="A tag that hits must have. May be repeated."
 )
-@click.option("-f", "--file", default="", metavar="NAME", help="Only this file or folder.")
+@click.option(
+    "-f",
+    "--file",
+    default="",
+    shell_complete=completion.bank_files,
+    metavar="NAME",
+    help="Only this file or folder.",
+)
 @click.option("--relation", default="", help="Only entries with a link of this relation.")
 @click.option("--since", default="", metavar="WHEN", help="A date, or an age such as 7d.")
 @click.option("--key", default="", help="Only entries with this key.")
@@ -95,7 +113,7 @@ def search(
 
 
 @click.command()
-@click.argument("id")
+@click.argument("id", shell_complete=completion.ids)
 @click.option(
     "--depth",
     type=click.IntRange(1, limits.LINK_DEPTH),

@@ -16,7 +16,14 @@ import click
 
 from memory_bank import limits
 from memory_bank.cli import output
-from memory_bank.cli.options import Options, agent_option, bank_options, chosen_tools, pass_options
+from memory_bank.cli.options import (
+    Options,
+    agent_option,
+    bank_options,
+    chosen_tools,
+    pass_assistants_options,
+    pass_options,
+)
 from memory_bank.memory.entries.author import agent_name
 from memory_bank.server.access import tokens
 from memory_bank.storage import client_location, projects, registry
@@ -155,7 +162,7 @@ def _is_plain_url(url: str) -> bool:
 )
 @agent_option
 @bank_options
-@pass_options
+@pass_assistants_options
 def serve(
     options: Options,
     /,

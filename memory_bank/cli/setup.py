@@ -2,7 +2,7 @@
 
 import click
 
-from memory_bank.cli import merge_driver
+from memory_bank.cli import completion, merge_driver
 from memory_bank.cli.clients import run
 from memory_bank.cli.clients.hook_formats import FEATURES, parse_off
 from memory_bank.cli.clients.supported import CLIENTS, Client, find_client
@@ -18,8 +18,10 @@ _CLIENT_NAMES = ", ".join(CLIENTS)
 _FEATURE_NAMES = ", ".join(FEATURES)
 
 
-@click.command(epilog=f"\b\nCLIENT is one of:\n  {_CLIENT_NAMES}, git. zoo is the same as roo.")
-@click.argument("words", metavar="CLIENT", nargs=-1)
+@click.command(epilog=f"CLIENT is one of: {_CLIENT_NAMES}, git. zoo is the same as roo.")
+@click.argument(
+    "words", metavar="CLIENT", nargs=-1, shell_complete=completion.one_of(*CLIENTS, "git")
+)
 @click.option(
     "--tools",
     metavar="NAMES",

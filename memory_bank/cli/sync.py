@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from memory_bank.cli import listing, output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import (
     Options,
     offset_option,
@@ -23,14 +24,14 @@ from memory_bank.tools.replies import success
 from memory_bank.tools.tool import Call
 
 
-@click.group(invoke_without_command=True)
+@click.group(cls=Group, invoke_without_command=True)
 @prefer_option
 @shared_options
 @click.pass_context
 def sync(context: click.Context, prefer: Choice | None) -> None:
     """Sync a bank that is a repository of its own. With no COMMAND: pull, then push."""
     if not context.invoked_subcommand:
-        _exchange(context.ensure_object(Options), prefer, push=True)
+        context.invoke(push, prefer=prefer)
     elif prefer:
         raise click.UsageError("Put --prefer after pull or push.")
 

@@ -2,7 +2,7 @@
 
 import click
 
-from memory_bank.cli import listing, output
+from memory_bank.cli import completion, listing, output
 from memory_bank.cli.options import (
     Options,
     pass_options,
@@ -42,6 +42,7 @@ class _Status(click.Choice[str]):
 )
 @click.option(
     "--done",
+    shell_complete=completion.ids_where(lambda entry: entry.is_open),
     multiple=True,
     metavar="ID",
     help="Finish this task instead of listing. May be repeated.",

@@ -3,12 +3,13 @@
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, json_option, pass_options
 from memory_bank.server.access import tokens
 from memory_bank.server.access.offer import locate_workspace
 
 
-@click.group()
+@click.group(cls=Group)
 def token() -> None:
     """Manage the bearer tokens of serve --http."""
 

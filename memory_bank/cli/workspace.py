@@ -3,6 +3,7 @@
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, pass_options, shared_options
 from memory_bank.storage import locate, registry
 from memory_bank.storage.locate import Launch
@@ -10,7 +11,7 @@ from memory_bank.storage.registry import Registered
 from memory_bank.tools import describe
 
 
-@click.group()
+@click.group(cls=Group)
 def workspace() -> None:
     """Name projects, so that any call can reach them and a search of all covers them."""
 

@@ -107,7 +107,7 @@ def add(
     raise BankError(
         "unsafe_write",
         f"The entry would not read back from that place in {document.name}, "
-        "so nothing was written. Name another section_header or file.",
+        "so nothing was written. Name another section or file.",
     )
 
 

@@ -36,6 +36,8 @@ OPEN_STATUSES = ("todo", "doing", "blocked")
 OBSOLETE_STATUSES = ("dropped", "superseded", "archived")
 TASK_STATUSES = (*OPEN_STATUSES, "done", "dropped")
 STATUSES = (*TASK_STATUSES, "active", "resolved", "superseded", "archived")
+# Of a session. It follows from the time of its end, so it is never written as a status.
+ENDED = "ended"
 
 OUTCOMES = ("succeeded", "partial", "failed")
 _OUTCOME_SYNONYMS = {
@@ -141,6 +143,12 @@ class Entry(NamedTuple):
         if re.fullmatch("[0-9]{1,9}", number):
             return int(number)
         return None
+
+    @property
+    def shown_status(self) -> str:
+        """Return the status as readers are given it, in which a handoff has ended."""
+        is_handoff = self.kind == "session" and bool(self.field("ended") or self.content)
+        return ENDED if is_handoff and self.status == "active" else self.status
 
     @property
     def is_open(self) -> bool:

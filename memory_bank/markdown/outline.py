@@ -74,7 +74,7 @@ class Heading:
         if not title or "\n" in title or "\r" in title:
             raise BankError(
                 "invalid_argument",
-                'section_header must be one line with a title, such as "## Decisions".',
+                'A section\'s heading must be one line with a title, such as "## Decisions".',
             )
         return cls(title, level)
 

@@ -49,7 +49,8 @@ def replace_file(document: Document, content: str, expected: str | None) -> Repl
     remarks = []
     if document.front.text and not front_matter.read(content).text:
         content = lines.to_lf(document.front.text).removesuffix("\n") + "\n" + content
-        remarks.append("The front matter was kept; remove it with old_text if it should go.")
+        ending = if_offered("; remove it with old_text if it should go.", ".")
+        remarks.append(f"The front matter was kept{ending}")
     changed = _replace_lines(document, 0, len(document.text), content)
     return Replaced(changed, version(changed.text), remarks)
 
@@ -146,7 +147,8 @@ def _find_section(document: Document, heading: Heading) -> Section | None:
         raise BankError(
             "ambiguous",
             f'"{clip(heading.title)}" matches {len(sections)} headings in {document.name}: '
-            f'{places}. Name one as "Parent > Child", or use old_text with no section_header.',
+            f'{places}. Name one as "Parent > Child"'
+            + if_offered(", or use old_text with no section_header.", "."),
         )
     return sections[0] if sections else None
 
@@ -156,18 +158,19 @@ def _find_passage(text: str, passage: str, file_name: str) -> int:
     if REPLACEMENT_CHARACTER in passage:
         text, passage = hidden.blur(text), hidden.blur(passage)
     position = text.find(passage)
+    what = if_offered("old_text", "That passage")
     if position < 0:
         raise BankError(
             "not_found",
-            f"old_text is not in {file_name}. Read it again and copy the passage exactly.",
+            f"{what} is not in {file_name}. Read it again and copy the passage exactly.",
         )
     if text.find(passage, position + 1) >= 0:
         # `count` misses occurrences that overlap.
         count = max(text.count(passage), 2)
         raise BankError(
             "ambiguous",
-            f"old_text occurs {count} times in {file_name}. "
-            "Give more of the text around it, or a section_header.",
+            f"{what} occurs {count} times in {file_name}. Give more of the text around it"
+            + if_offered(", or a section_header.", "."),
         )
     return position
 
@@ -247,16 +250,20 @@ def _check_version(what: str, expected: str | None, *texts: str) -> str:
             "version_required",
             f"{what} already exists, and nothing was changed. "
             + if_offered("To add to it, use append_memory_bank_entry. ")
-            + "To change a passage, give old_text. "
-            "To replace it, read it and pass its version as expected_version.",
+            + if_offered(
+                "To change a passage, give old_text. "
+                "To replace it, read it and pass its version as expected_version.",
+                "Edit it instead.",
+            ),
         )
     for text in texts:
         if expected == version(text):
             return text
     raise BankError(
         "conflict",
-        f"expected_version is not the version of {what}: it has changed since it was read, or the "
-        "version is of something else. Nothing was written. Read it again, then redo the edit.",
+        if_offered("expected_version is not the version of ", "That is not the latest version of ")
+        + f"{what}: it has changed since it was read, or the version is of something else. "
+        "Nothing was written. Read it again, then redo the edit.",
     )
 
 

@@ -72,7 +72,8 @@ def _explain_absence(scope: Scope, reference: str) -> str:
         return ""
     global_bank = scope.workspaces.global_bank()
     if global_bank and Catalog(global_bank.refresh().documents).with_id(reference):
-        return f"{reference} is in the user's global bank. Repeat the call with workspace global."
+        advice = if_offered("Try again with workspace global.")
+        return f"{reference} is in the user's global bank. {advice}"
     writes = [write for write in scope.bank.journal.list_writes() if reference in write.changed]
     if any(loss.id == reference for loss in find_losses(writes, Catalog({}))) and not is_adopted(
         reference

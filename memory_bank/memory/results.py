@@ -56,7 +56,7 @@ class StoredEntry:
         return cls(
             id=entry.id,
             kind=entry.kind,
-            status=entry.status,
+            status=entry.shown_status,
             title=entry.title,
             content=entry.content,
             file=entry.file,

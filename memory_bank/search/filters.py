@@ -55,7 +55,7 @@ def _has_status(entry: Entry, status: str) -> bool:
         return entry.is_open
     if status == "pinned":
         return entry.pinned
-    return entry.status == status
+    return entry.shown_status == status
 
 
 def _is_in(entry: Entry, place: str) -> bool:

@@ -334,7 +334,7 @@ def _no_bank_error(folder: Path) -> BankError:
     if project := projects.find_project(folder):
         advice = f"Did you mean {project}?"
     else:
-        step = if_offered("call initialize_memory_bank.", "run `memory-bank init`.")
+        step = if_offered("use initialize_memory_bank.", "run `memory-bank init`.")
         advice = f"To start a bank there, {step}"
     message = f"{folder} is not a git root and holds no memory bank. {advice}"
     return BankError("no_workspace", message)

@@ -103,7 +103,12 @@ def resolve(folder: Path, file_name: str, spellings: Spellings | None = None) ->
     """
     spellings = spellings or Spellings()
     size = len(file_name.encode())
-    limits.check("file_name", size, limits.NAME, "Give a file's name inside the bank.")
+    limits.check(
+        if_offered("file_name", "The name"),
+        size,
+        limits.NAME,
+        "Give a file's name inside the bank.",
+    )
     candidates = _list_candidates(folder, file_name)
     for candidate in candidates:
         for spelling in _add_extensions(candidate):
@@ -227,7 +232,7 @@ def _make_relative(folder: Path, file_name: str) -> str:
     """Tidy a caller's path into one that is relative to the bank. Raise if it leads outside."""
     path = file_name.strip().replace("\\", "/")
     if "\0" in path:
-        message = "file_name holds a NUL character. Give a plain name such as progress.md."
+        message = "The file's name holds a NUL character. Give a plain name such as progress.md."
         raise BankError("invalid_argument", message)
     if os.path.isabs(path):
         real_path = Path(os.path.realpath(path))

@@ -5,6 +5,7 @@ This loads none of the tools, since a client's hook needs only their names and m
 
 from collections.abc import Collection
 
+from memory_bank.audience import Audience
 from memory_bank.errors import BankError, clip, nearest
 
 _CORE = (
@@ -30,6 +31,36 @@ ALL = (
     "sync_memory",
 )
 _GROUPS = {"core": _CORE, "everyday": _EVERYDAY, "all": ALL}
+
+# The arguments whose names are not plain words.
+_CODE_WORDS = (
+    *("expected_version", "file_name", "max_chars", "max_nodes", "min_confidence", "move_to"),
+    *("next_steps", "old_text", "older_than_days", "project_brief_content", "request_id"),
+    *("save_as", "section_header"),
+)
+# Somebody at a terminal or in the viewer. Advice that cannot be spelt as a command is left out.
+PERSON = Audience(
+    withheld=frozenset([*ALL, *_CODE_WORDS]),
+    spellings={
+        "check_memory_bank_status": "memory-bank status",
+        "initialize_memory_bank": "memory-bank init",
+        "maintain_memory action=candidates": "memory-bank capture review",
+        "maintain_memory action=review": "memory-bank review",
+        "manage_session action=get": "memory-bank search --kind session",
+        "save_memory": "memory-bank save",
+        "search_memory": "memory-bank search",
+        "kind=": "--kind ",
+        "status=": "--status ",
+        "workspace=": "--workspace ",
+        "as workspace": "as --workspace",
+        "max_chars": "--max-chars",
+        "max_nodes": "--max-nodes",
+        "outline: true": "--outline",
+        "pass template": "pass --template",
+        "request_id": "--request-id",
+        "with workspace global": "with --workspace global",
+    },
+)
 
 
 def parse(given: str) -> list[str]:

@@ -130,6 +130,7 @@ CASES = [
     command("context fix the queue"),
     command("hook claude-code", stdin={"hook_event_name": "SessionStart", "session_id": "one"}),
     command("recalled"),
+    command("completion bash"),
     command("tasks --all"),
     command("log"),
     command("log decisionLog.md"),

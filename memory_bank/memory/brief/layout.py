@@ -244,7 +244,7 @@ def _write_footer(
 def _write_short_footer(left_out: int, *, has_others: bool) -> str:
     if left_out:
         how = if_offered(", or use search_memory")
-        return f"\nLeft out: {left_out:,} more; raise max_chars{how}.\n"
+        return f"\nLeft out: {left_out:,} more; raise {if_offered('max_chars')}{how}.\n"
     if has_others:
         return f"\nLeft out: older notes{if_offered('; use search_memory')}.\n"
     return ""

@@ -244,10 +244,11 @@ def _revise_front_matter(document: Document, revision: Revision) -> Document:
     changes_body = replace(revision, title=None, status=None, fields={}) != Revision()
     if changes_body or values.keys() - {"title", "status", "tags", set_aside.FIELD}:
         advice = if_offered("change its text with write_memory_bank_file.", "edit the file itself.")
+        move = if_offered("move_to", "a new name")
         raise BankError(
             "invalid_argument",
             f"{document.name} is a file of several entries, and takes only title, tags, status "
-            f"and move_to. Name one of its entries by id, or {advice}",
+            f"and {move}. Name one of its entries by id, or {advice}",
         )
     if not any(values.values()) and not document.front.text:
         return document

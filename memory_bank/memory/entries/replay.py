@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from memory_bank.audience import if_offered
 from memory_bank.bank import Bank
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Entry
@@ -48,7 +49,7 @@ def find_first_answer(bank: Bank, draft: Draft, author: Author) -> FirstAnswer |
         raise BankError(
             "conflict",
             "This request was carried out before, and its entry has been removed since. "
-            "Nothing was written. To write it again, use another request_id.",
+            "Nothing was written." + if_offered(" To write it again, use another request_id."),
         )
     return None
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memory_bank.errors import BankError, clip, quoted
 from memory_bank.markdown.entry import (
+    ENDED,
     OPEN_STATUSES,
     OUTCOMES,
     STATUSES,
@@ -15,7 +16,7 @@ from memory_bank.memory import inputs
 
 _STATUSES_OF_TASKS = (*TASK_STATUSES, "superseded", "archived", "active")
 _STATUSES_OF_OTHERS = ("active", "resolved", "superseded", "archived")
-_FILTERS = ("open", "pinned", *STATUSES, *OUTCOMES)
+_FILTERS = ("open", "pinned", *STATUSES, ENDED, *OUTCOMES)
 # These are no tasks, but come to an end as a task does.
 ENDING_KINDS = ("question", "focus", "error")
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.document import version
 from memory_bank.markdown.entry import (
@@ -180,9 +181,10 @@ def _make_revision(
         key = fields.get("key", entry.field("key"))
         _check_unique(catalog, entry, kind, key, title or entry.title)
     if status in OPEN_STATUSES and document.file.archived and not changes.move_to:
+        move = if_offered("a move_to", "another file")
         raise BankError(
             "invalid_argument",
-            f"Nothing in the archive folder is open. Give {entry.id} a move_to as well, "
+            f"Nothing in the archive folder is open. Give {entry.id} {move} as well, "
             "or bring it back first with status active.",
         )
 

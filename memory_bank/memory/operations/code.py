@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.forms import Revision
 from memory_bank.memory import inputs
@@ -85,7 +86,9 @@ def query_code(
     if depth > limits.CODE_DEPTH or (max_nodes or 0) > limits.CODE_NODES:
         raise BankError(
             "invalid_argument",
-            f"depth is at most {limits.CODE_DEPTH}, and max_nodes at most {limits.CODE_NODES}.",
+            if_offered(
+                f"depth is at most {limits.CODE_DEPTH}, and max_nodes at most {limits.CODE_NODES}."
+            ),
         )
     snapshot = scope.read_code()
     graph = CodeGraph(snapshot)
@@ -177,7 +180,8 @@ def _save_trace(scope: Scope, graph: CodeGraph, start: Node, code_map: CodeMap, 
     """Save the map, and return its id. One of the same name is replaced, and keeps its links."""
     content, marks = anchors.as_trace(graph, code_map)
     key = str(start)
-    limits.check("The trace", len(content.encode()), limits.ENTRY, "Lower depth or max_nodes.")
+    advice = if_offered("Lower depth or max_nodes.")
+    limits.check("The trace", len(content.encode()), limits.ENTRY, advice)
     advice = "Start from a symbol with a shorter name."
     limits.check("The trace's key", len(key.encode()), limits.NAME, advice)
     inputs.check_storable(content, name, key)

@@ -63,7 +63,7 @@ def initialize(scope: Scope, *, template: str = "", brief: str = "") -> Initiali
         else:
             remark = (
                 "This bank has a layout of its own, which works as it is, so no file was added. "
-                'To add the standard files anyway, pass template "roo" or "cline".'
+                + if_offered('To add the standard files anyway, pass template "roo" or "cline".')
             )
             done = Initialized(draft.folder, [], [remark])
         if not brief:

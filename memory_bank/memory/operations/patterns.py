@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Entry, digest
 from memory_bank.markdown.forms import Revision
@@ -70,7 +71,8 @@ def find_patterns(
 ) -> PatternReport:
     """Find the groups, and with `apply` save them."""
     if not 0 <= min_confidence <= 1:
-        raise BankError("invalid_argument", "min_confidence is from 0 to 1.")
+        name = if_offered("min_confidence", "A confidence")
+        raise BankError("invalid_argument", f"{name} is from 0 to 1.")
     catalog = scope.catalog()
     entries = recurring_problems.list_candidates(catalog)
     report = PatternReport([], "hybrid", [])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError
 from memory_bank.memory import hazards
 from memory_bank.memory.entries.catalog import Catalog
@@ -128,7 +129,7 @@ def check_status(scope: Scope, *, detail: bool = False) -> Status:
     else:
         warnings = [
             f"This repository has a bank at {other}. "
-            "To use it, pass its project's folder as workspace."
+            + if_offered("To use it, pass its project's folder as workspace.")
             for other in scope.workspaces.other_banks(bank)
         ]
     warnings[:0] = notice.write_warnings(bank, Catalog(snapshot.documents))

@@ -189,7 +189,10 @@ def _check_changes(
     key = changes.fields.get("key", "")
     for_one_entry = (changes.content, changes.title, key, changes.move_to, expected_version)
     if len(entries) > 1 and any(for_one_entry):
-        message = "content, title, key, move_to and expected_version take one id."
+        message = if_offered(
+            "content, title, key, move_to and expected_version take one id.",
+            "That change is for one entry at a time.",
+        )
         raise BankError("invalid_argument", message)
     inputs.check_storable(
         changes.content or "",
@@ -296,10 +299,9 @@ def _move(draft: Draft, entry: Entry, destination: str, *, is_whole_file: bool) 
         heading = inputs.parse_heading(section.lstrip("#").strip())
         return unarchiving.move_entry(draft, entry, file.strip(), heading)
     if section or not file:
-        raise BankError(
-            "invalid_argument",
-            f"{entry.file} is a whole file, so move_to is its new name, with no #section.",
-        )
+        advice = if_offered("move_to is its new name", "it takes a new name")
+        message = f"{entry.file} is a whole file, so {advice}, with no #section."
+        raise BankError("invalid_argument", message)
     return unarchiving.rename_file(draft, entry.file, file)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from memory_bank import limits
+from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import edit, front_matter, lines, quoted_markers, replace
 from memory_bank.markdown.document import Document, version
@@ -81,8 +82,8 @@ def write(
         old = draft.open(file)
         exists = draft.exists(old.name)
         if not exists and (old_text or request.expected_version):
-            advice = "To create it, leave out old_text and expected_version."
-            raise BankError("not_found", f"{old.name} does not exist. {advice}")
+            advice = if_offered(" To create it, leave out old_text and expected_version.")
+            raise BankError("not_found", f"{old.name} does not exist.{advice}")
         inputs.check_storable(content, section, already_stored=old.text)
         replaced = _replace(old, request, exists=exists)
         if replaced.document.has_conflict_markers and not old.has_conflict_markers:
