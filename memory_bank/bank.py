@@ -36,6 +36,8 @@ class Written(NamedTuple, Generic[T]):
 
     result: T
     trashed: Record | None = None
+    # The journal's id for the write, by which it can be undone. Empty if nothing was written.
+    write_id: str = ""
 
     @property
     def trash_id(self) -> str:
@@ -167,14 +169,14 @@ class Bank:
         changes = draft.changes()
         transaction = Transaction(self.journal, held)
         try:
-            trashed = transaction.commit(changes)
+            records = transaction.commit(changes)
             for change in changes:
                 if change.new and change.data is not None:
                     self._parsed_files.remember(change.new, change.data)
         finally:
             for place, expected in transaction.displaced.items():
                 self._rescue(place, expected, held)
-        return Written(result, trashed[0] if trashed else None)
+        return Written(result, next(iter(records.trashed), None), records.id)
 
     def _rescue(self, place: Displaced, expected: Document | None, held: lock.Held) -> None:
         """Merge in whatever another program had saved in a file that a write of ours displaced.

@@ -58,18 +58,23 @@ def restore(
             _show(options, _describe_loss(loss), "\n".join([*loss.lines, ""]))
         else:
             _bring_back(options, scope, [loss], everywhere)
-    else:
-        _undo(options, scope, restoring.find_records(scope, id, whole_repository=everywhere), show)
-
-
-def _undo(options: Options, scope: Scope, records: list[Record], show: bool) -> None:
-    # A write to several files is known by the one that lost the most.
-    record = max(records, key=lambda record: len(record.change.lost_lines))
-    if show:
+    elif show:
+        record = _find_main_record(scope, id, everywhere)
         _show(options, _describe_record(record), record.before)
-        return
-    message = " ".join(restoring.restore(scope, records))
-    options.exit_if_json(success(file=record.file, message=message))
+    else:
+        _undo(options, scope, id, everywhere)
+
+
+def _find_main_record(scope: Scope, id: str, everywhere: bool) -> Record:
+    """Return, of the records of one write, that of the file which lost the most."""
+    records = restoring.find_records(scope, id, whole_repository=everywhere)
+    return max(records, key=lambda record: len(record.change.lost_lines))
+
+
+def _undo(options: Options, scope: Scope, id: str, everywhere: bool) -> None:
+    file = "" if restoring.is_decision(scope, id) else _find_main_record(scope, id, everywhere).file
+    message = " ".join(restoring.take_back(scope, id, whole_repository=everywhere).remarks)
+    options.exit_if_json(success(file=file, message=message))
     output.line(message)
 
 

@@ -21,10 +21,15 @@ _HASH_LENGTH = 6
 
 
 class WriteRecords(NamedTuple):
-    """The records of one write: those that `restore` can undo, and the others."""
+    """The records of one write: those for the trash, which hold removed text, and the others."""
 
     trashed: list[Record]
     others: list[Record]
+
+    @property
+    def id(self) -> str:
+        """Return the id that they all have, or "" if there are none."""
+        return next((record.id for record in (*self.trashed, *self.others)), "")
 
 
 class _Touched(NamedTuple):
@@ -64,10 +69,15 @@ def describe_write(changes: Sequence[FileChange], bank: Path) -> WriteRecords:
             entries.old,
             entries.new,
         )
+        difference = text_changes.difference(_text(change.old), _text(change.new))
         record = replace(
             blank,
             file=change.name,
             reason=change.reason or "",
+            line=difference.line,
+            before=difference.before,
+            after=difference.after,
+            created=not change.old,
             old_excerpt=excerpts.old,
             new_excerpt=excerpts.new,
             spans=excerpts.spans,
@@ -125,16 +135,8 @@ def _only_adds(change: FileChange) -> bool:
 
 
 def _add_removed_text(record: Record, change: FileChange, kept: _Kept) -> Record:
-    """Add what it takes to undo the change byte for byte."""
+    """Add what the change took away: entries, their requests, or a whole file."""
     old_entries = _entries(change.old)
-    difference = text_changes.difference(_text(change.old), _text(change.new))
-    record = replace(
-        record,
-        line=difference.line,
-        before=difference.before,
-        after=difference.after,
-        created=not change.old,
-    )
     if change.reason != EDITORS_SAVE:
         requests = _find_lost_requests(old_entries, kept)
         record = replace(record, requests=requests, entries=_find_lost_ids(old_entries, kept))

@@ -12,7 +12,6 @@ from memory_bank.storage.displaced import Displaced
 from memory_bank.storage.draft import FileChange, Overtaken
 from memory_bank.storage.files import FileStamp
 from memory_bank.storage.journal import Journal
-from memory_bank.storage.trash import Record
 
 
 class Transaction:
@@ -24,10 +23,10 @@ class Transaction:
         # Each file that a save has displaced, and the text that we took it to hold.
         self.displaced: dict[Displaced, document.Document] = {}
 
-    def commit(self, changes: Sequence[FileChange]) -> list[Record]:
-        """Save every change or none, and return what went to the trash."""
+    def commit(self, changes: Sequence[FileChange]) -> recording.WriteRecords:
+        """Save every change or none, and return the records that were made of it."""
         if not changes:
-            return []
+            return recording.WriteRecords([], [])
         for change in changes:
             if change.data and len(change.data) > limits.FILE:
                 raise document.too_large(change.name)
@@ -56,7 +55,7 @@ class Transaction:
             if isinstance(error, OSError) and not isinstance(error, FileNotFoundError):
                 raise write_failure(error, change.name) from error
             raise
-        return records.trashed
+        return records
 
     def _save(self, change: FileChange) -> bool:
         old_data = change.before.data if change.before else None

@@ -46,7 +46,7 @@ class Record:
     time: str
     file: str = ""
     reason: str = ""
-    # In the trash only: where the change starts, and the exact text there before and after it.
+    # Where the change starts, and the exact text there before and after it.
     line: int = 0
     before: str = ""
     after: str = ""

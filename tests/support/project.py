@@ -2,9 +2,11 @@
 
 import subprocess
 
+from memory_bank.markdown.entry import digest
 from memory_bank.memory.operations import restore
 from memory_bank.memory.scope import Caller, Scope
 from memory_bank.memory.workspaces import Workspaces
+from memory_bank.sources.capture import candidates
 from memory_bank.storage.locate import Launch
 from memory_bank.tools import dispatch
 from support.command import COMMAND, run_command
@@ -21,6 +23,10 @@ class Project:
     def restart(self):
         self.workspaces = Workspaces(Launch(self.root))
         self.caller = Caller()
+
+    @property
+    def scope(self):
+        return Scope.open(self.workspaces, self.caller)
 
     def put(self, name, content):
         return put(self.folder / name, content)
@@ -112,8 +118,14 @@ class Project:
 
     def restore(self, trash_id):
         """Undo a write, and return what the command would say."""
-        scope = Scope.open(self.workspaces, self.caller)
-        return " ".join(restore.restore(scope, restore.find_records(scope, trash_id)))
+        return " ".join(restore.undo(self.scope, trash_id))
+
+    def offer(self, *texts, kind="preference"):
+        """Put candidates in the review list, as capture would."""
+        source = candidates.CandidateSource("cline", "talk.json", "2026-01-05T14:30:00Z")
+        with candidates.changing(self.folder) as state:
+            for text in texts:
+                state.waiting[digest(text)] = candidates.Candidate(digest(text), kind, text, source)
 
     def commit(self, message="Work", *flags):
         git(self.root, "add", "-A")

@@ -31,8 +31,13 @@ class Focus:
     entries: list[Entry]
     # The ids of those entries that a later one may have replaced.
     earlier_ids: set[str]
-    # How many entries are current according to their heading, but were judged not to be.
-    doubted: int
+    # The entries that are current according to their heading, but were judged not to be.
+    held_back: list[Entry]
+
+    @property
+    def doubted(self) -> int:
+        """Count the focus entries that are held back."""
+        return sum(entry.kind == "focus" for entry in self.held_back)
 
 
 def find_focus(pool: EntryPool) -> Focus:
@@ -53,8 +58,8 @@ def find_focus(pool: EntryPool) -> Focus:
     entries += _choose_undated(pool, undated)
     entries += earlier
     chosen_ids = {entry.id for entry in entries}
-    doubted = sum(entry.kind == "focus" and entry.id not in chosen_ids for entry in candidates)
-    return Focus(entries, {entry.id for entry in earlier}, doubted)
+    held_back = [entry for entry in candidates if entry.id not in chosen_ids]
+    return Focus(entries, {entry.id for entry in earlier}, held_back)
 
 
 def find_stale_date(pool: EntryPool, focus: Focus, recent: list[Entry]) -> str:

@@ -49,6 +49,12 @@ def parse_status(kind: str, text: str) -> str:
     return status
 
 
+def find_meaning(text: str) -> str:
+    """Return the status that a word means, whatever the kind, or "" if it is none."""
+    status = inputs.find_choice(text, _MEANINGS)
+    return status if status in STATUSES else ""
+
+
 def parse_filter(text: str, kinds: Sequence[str]) -> set[str]:
     """Return the statuses that a search for `text` means, among entries of these kinds or of any.
 

@@ -1,16 +1,21 @@
 """A reason to doubt an entry, and the record that somebody has settled it."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from memory_bank.markdown.entry import Entry, digest
 
-# The field that `confirm` writes: the commit that it was as of, and a token for each doubt settled.
+# The field that `confirm` writes: the commit and the day that it was as of, and a token for each
+# doubt settled. The three are told apart by their lengths.
 CONFIRMED = "confirmed"
 # What to do about something that a note names and that is gone.
 CORRECT_OR_ARCHIVE = "Correct the note, or archive it."
 
 _TOKEN_LENGTH = 4
+_DAY_LENGTH = 8
+_DAY_FORMAT = "%Y%m%d"
 _COMMIT_LENGTH = 9
 
 
@@ -36,11 +41,21 @@ class Doubt(NamedTuple):
         return digest(self.reason, self.subject, length=_TOKEN_LENGTH)
 
 
-def write_confirmation(entry: Entry, head: str, doubts: Iterable[Doubt]) -> str:
-    """Return the value of the field that settles these doubts as of the commit `head`."""
-    tokens = [token for token in _read(entry) if len(token) == _TOKEN_LENGTH]
-    tokens += [doubt.token for doubt in doubts]
-    return ",".join(dict.fromkeys([head[:_COMMIT_LENGTH] or "yes", *tokens]))
+def write_confirmation(entry: Entry, head: str, tokens: Iterable[str]) -> str:
+    """Return the value of the field that settles the doubts with these tokens, as of now."""
+    settled = [token for token in _read(entry) if len(token) == _TOKEN_LENGTH]
+    today = datetime.now(UTC).strftime(_DAY_FORMAT)
+    return ",".join(dict.fromkeys([head[:_COMMIT_LENGTH] or "yes", today, *settled, *tokens]))
+
+
+def find_confirmed_day(entry: Entry) -> datetime | None:
+    """Return the start of the last day on which an entry was confirmed, if it has been."""
+    days = []
+    for token in _read(entry):
+        if len(token) == _DAY_LENGTH:
+            with suppress(ValueError):
+                days.append(datetime.strptime(token, _DAY_FORMAT).replace(tzinfo=UTC))
+    return max(days, default=None)
 
 
 def list_confirmed_commits(entry: Entry) -> list[str]:

@@ -12,12 +12,12 @@ _MOST_DOUBTS_WORDED = 3
 
 def sort(doubts: Mapping[Entry, Sequence[Doubt]]) -> list[Entry]:
     """Return the entries, the weightiest first. Those of equal weight keep their order."""
+    return sorted(doubts, key=lambda entry: (rank(entry), not doubts[entry][0].is_certain))
 
-    def rank(entry: Entry) -> tuple[bool, int, bool]:
-        kind = _KINDS.index(entry.kind) if entry.kind in _KINDS else len(_KINDS)
-        return not entry.pinned, kind, not doubts[entry][0].is_certain
 
-    return sorted(doubts, key=rank)
+def rank(entry: Entry) -> tuple[bool, int]:
+    """Return what sorts the entries that could do the most harm first."""
+    return not entry.pinned, _KINDS.index(entry.kind) if entry.kind in _KINDS else len(_KINDS)
 
 
 def word_evidence(doubts: Sequence[Doubt]) -> str:

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from memory_bank.bank import Written
 from memory_bank.errors import BankError, quoted
 from memory_bank.markdown import items
+from memory_bank.markdown.entry import random_id
 from memory_bank.memory import inputs
 from memory_bank.memory.entries import saving, sessions
 from memory_bank.memory.entries.author import Author
@@ -35,6 +37,8 @@ class Review:
 
     accepted: list[Accepted]
     rejected: list[str]
+    # What takes the decision back.
+    undo_id: str = ""
 
 
 @operation
@@ -57,6 +61,15 @@ def review(scope: Scope, *, accept: Iterable[str] = (), reject: Iterable[str] = 
     if set(accept) & set(reject) or len(accept) > _MOST_ACCEPTED_AT_ONCE:
         message = f"Accept at most {_MOST_ACCEPTED_AT_ONCE} at once, and none that you also reject."
         raise BankError("invalid_argument", message)
+    return decide(scope, accept, reject)
+
+
+@operation
+def decide(scope: Scope, accept: list[str], reject: list[str], content: str = "") -> Review:
+    """Review any number of candidates. `content` is new text for the one that is accepted."""
+    inputs.check_text(inputs.ENTRY, content=content)
+    if content.strip() and len(accept) != 1:
+        raise BankError("invalid_argument", "New text goes with accepting one candidate.")
     waiting = candidates.load(scope.bank.folder).waiting
     if unknown := [id for id in accept + reject if id not in waiting]:
         listed = quoted(unknown[:_MOST_UNKNOWN_NAMED])
@@ -64,27 +77,26 @@ def review(scope: Scope, *, accept: Iterable[str] = (), reject: Iterable[str] = 
         raise BankError("not_found", message)
 
     # The entries come first. If this stops in between, accepting again finds them as duplicates.
-    accepted = _save_all(scope, [waiting[id] for id in accept]) if accept else []
+    chosen = [replace(waiting[id], content=content.strip() or waiting[id].content) for id in accept]
+    written = _save_all(scope, chosen) if chosen else Written([])
+    undo_id = written.write_id or random_id()
     with candidates.changing(scope.bank.folder) as state:
-        for id in accept + reject:
-            state.waiting.pop(id, None)
-            # A lesson's text is kept so that it is not offered again in other words.
-            state.settled[id] = "" if waiting[id].kind == "session" else waiting[id].content
-    return Review(accepted, reject)
+        state.settle(undo_id, [waiting[id] for id in accept + reject])
+    return Review(written.result, reject, undo_id)
 
 
 def _parse_ids(name: str, given: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(inputs.parse_list(name, given, inputs.IDS)))
 
 
-def _save_all(scope: Scope, chosen: list[Candidate]) -> list[Accepted]:
+def _save_all(scope: Scope, chosen: list[Candidate]) -> Written[list[Accepted]]:
     inputs.check_storable(*(candidate.content for candidate in chosen))
     author = scope.author()
 
     def plan(draft: Draft) -> list[Accepted]:
         return [_save(draft, candidate, author) for candidate in chosen]
 
-    return scope.bank.change(plan).result
+    return scope.bank.change(plan)
 
 
 def _save(draft: Draft, candidate: Candidate, author: Author) -> Accepted:

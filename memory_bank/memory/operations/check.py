@@ -47,6 +47,8 @@ class Compaction:
     bytes_before: int
     bytes_after: int
     trash_id: str = ""
+    # What undoes it. Empty if nothing had to be written.
+    write_id: str = ""
 
     def count_by_file(self) -> Counter[tuple[Action, str]]:
         """Count the entries for each action and file."""
@@ -87,7 +89,7 @@ def compact(
     if not apply:
         return scope.bank.preview(plan)
     written = scope.bank.change(plan)
-    return replace(written.result, trash_id=written.trash_id)
+    return replace(written.result, trash_id=written.trash_id, write_id=written.write_id)
 
 
 @operation
@@ -96,17 +98,23 @@ def check(scope: Scope, *, since: str = "") -> list[Finding]:
 
     With `since`, which names a commit, keep only what the changes from there on have raised.
     """
-    _require_bank(scope)
+    bank = open_bank(scope)
     inputs.check_text(inputs.NAME, since=since)
+    if not since:
+        return checks.run(bank)
+    project = bank.checker.project
+    project.base = changed_since.find_base(project, since)
+    findings = checks.run(bank)
+    return list(filter(changed_since.ChangedSince(project).raised, findings))
+
+
+def open_bank(scope: Scope) -> CheckedBank:
+    """Return the bank as it is now, ready for the checks."""
+    _require_bank(scope)
     snapshot = scope.bank.refresh()
     list_losses = partial(notice.list_recent, scope.bank, Catalog(snapshot.documents))
     checker = Checker(scope.bank, snapshot, scope.read_code)
-    if since:
-        checker.project.base = changed_since.find_base(checker.project, since)
-    findings = checks.run(CheckedBank(scope.bank.location, snapshot, checker, list_losses))
-    if since:
-        return list(filter(changed_since.ChangedSince(checker.project).raised, findings))
-    return findings
+    return CheckedBank(scope.bank.location, snapshot, checker, list_losses)
 
 
 def _require_bank(scope: Scope) -> None:

@@ -26,6 +26,7 @@ class Deleted:
     # About links that now lead nowhere, and entries that stay superseded.
     remarks: list[str]
     trash_id: str = ""
+    write_id: str = ""
 
 
 @operation
@@ -39,13 +40,18 @@ def delete(scope: Scope, id: str) -> Deleted:
         catalog = Catalog(draft.documents())
         with lookup.explaining_absence(scope, reference):
             entry = catalog.find(reference, by_name=False)
-        if catalog.is_whole_file(entry):
-            return _delete_file(draft, catalog, entry)
-        return _delete_entry(draft, catalog, entry)
+        return remove(draft, catalog, entry)
 
     written = scope.bank.change(plan)
     scope.bank.discard_stored_index()
-    return replace(written.result, trash_id=written.trash_id)
+    return replace(written.result, trash_id=written.trash_id, write_id=written.write_id)
+
+
+def remove(draft: Draft, catalog: Catalog, entry: Entry) -> Deleted:
+    """Take an entry, or the file that it stands for, out of a draft."""
+    if catalog.is_whole_file(entry):
+        return _delete_file(draft, catalog, entry)
+    return _delete_entry(draft, catalog, entry)
 
 
 def _delete_entry(draft: Draft, catalog: Catalog, entry: Entry) -> Deleted:

@@ -1,16 +1,21 @@
 """Undo a write, or bring back an entry that an editor or git has destroyed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from memory_bank.errors import BankError, clip, nearest, quoted
 from memory_bank.markdown.entry import random_id
+from memory_bank.memory import inputs
 from memory_bank.memory.recovery import notice
 from memory_bank.memory.recovery.losses import Loss, find_losses, with_companions
 from memory_bank.memory.recovery.redo import Redo
 from memory_bank.memory.recovery.undo import Undo
 from memory_bank.memory.scope import Scope, operation
+from memory_bank.sources.capture import candidates
 from memory_bank.storage import git_folders, lock, private
+from memory_bank.storage.draft import Draft
 from memory_bank.storage.journal import Summary
 from memory_bank.storage.trash import DISMISSED, Record
 
@@ -33,13 +38,31 @@ def find_loss(scope: Scope, id: str, *, whole_repository: bool = False) -> Loss 
     return next((loss for loss in losses if loss.id == id), None)
 
 
+@dataclass(frozen=True, slots=True)
+class Undone:
+    """What taking something back did."""
+
+    # A sentence on each thing that happened.
+    remarks: list[str]
+    # Those of them that say why all is not as it was.
+    cautions: list[str] = field(default_factory=list)
+    # What undoes the undo. Empty if no file was changed.
+    write_id: str = ""
+    # The entries of that write which are there now, and the candidates that wait again.
+    ids: list[str] = field(default_factory=list)
+    candidates: list[str] = field(default_factory=list)
+
+
 @operation
 def find_records(scope: Scope, id: str, *, whole_repository: bool = False) -> list[Record]:
     """Return the records of one write, named by its id or by that of an entry which it removed."""
-    records = scope.bank.trash.records(whole_repository=whole_repository)
-    for record in records:
-        if id == record.id or id in record.entries:
-            return [other for other in records if other.id == record.id]
+    writes = scope.bank.journal.list_writes(whole_repository=whole_repository)
+    writes = [write for write in writes if write.reason != DISMISSED]
+    for write in reversed(writes):
+        if id == write.id or id in write.entries:
+            loaded = [other.load() for other in writes if other.id == write.id]
+            if records := [record for record in loaded if record]:
+                return records
     if entries := scope.catalog().with_id(id):
         raise BankError("not_found", f"{id} is in {entries[0].file}, and has lost nothing.")
     advice = (
@@ -47,17 +70,52 @@ def find_records(scope: Scope, id: str, *, whole_repository: bool = False) -> li
     )
     if whole_repository:
         advice = "No bank or worktree in the repository has it."
-    if near := nearest(id, [record.id for record in records]):
+    if near := nearest(id, list(dict.fromkeys(write.id for write in writes))):
         advice = f"Did you mean {quoted(near)}?"
     raise BankError("not_found", f'The trash has no "{clip(id)}". {advice}')
 
 
 @operation
-def restore(scope: Scope, records: Sequence[Record]) -> list[str]:
-    """Undo the write that made `records`, and return a sentence on each thing that happened."""
+def undo(scope: Scope, write_id: str) -> list[str]:
+    """Undo any write, and return a sentence on each thing that happened."""
+    return take_back(scope, write_id).remarks
+
+
+@operation
+def take_back(scope: Scope, id: str, *, whole_repository: bool = False) -> Undone:
+    """Undo a write, or a decision on candidates, which may have written nothing."""
+    inputs.check_text(inputs.NAME, id=id)
+    inputs.require(id=id)
+    if not is_decision(scope, id):
+        return _undo_records(scope, find_records(scope, id, whole_repository=whole_repository))
+    undone = Undone([])
+    if any(write.id == id for write in scope.bank.journal.list_writes()):
+        undone = _undo_records(scope, find_records(scope, id))
+    with candidates.changing(scope.bank.folder) as state:
+        reopened = [candidate.id for candidate in state.reopen(id)]
+    subject = "The candidate waits" if len(reopened) == 1 else f"{len(reopened)} candidates wait"
+    return replace(undone, remarks=[*undone.remarks, f"{subject} again."], candidates=reopened)
+
+
+def is_decision(scope: Scope, id: str) -> bool:
+    """Say whether an id is that of a decision on candidates, which can still be taken back."""
+    with suppress(BankError):  # Damage to capture's file must not keep text in the trash.
+        return id in candidates.load(scope.bank.folder).decisions
+    return False
+
+
+def _undo_records(scope: Scope, records: Sequence[Record]) -> Undone:
     writes = scope.bank.journal.list_writes()
-    written = scope.bank.change(lambda draft: Undo(draft, records, writes).run())
-    return _mention_trash(written.result, written.trash_id)
+
+    def plan(draft: Draft) -> Undone:
+        undoing = Undo(draft, records, writes)
+        return Undone(undoing.run(), undoing.cautions)
+
+    written = scope.bank.change(plan)
+    remarks = _mention_trash(written.result.remarks, written.trash_id)
+    catalog = scope.catalog()
+    ids = [id for record in records for id in record.changed if catalog.with_id(id)]
+    return Undone(remarks, written.result.cautions, written.write_id, ids)
 
 
 @operation

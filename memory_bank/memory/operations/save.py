@@ -60,6 +60,8 @@ class Saved:
     to_check: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # What undoes it. Empty if nothing had to be written.
+    write_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,6 +144,7 @@ def save(
     drafted = written.result
     entry = drafted.placed.entry
     saved = Saved(entry.id, entry.file, remarks=drafted.remarks, warnings=drafted.warnings)
+    saved = replace(saved, write_id=written.write_id)
     saved = replace(saved, to_check=[other.id for other in drafted.dependents[:_MOST_NAMED]])
     if drafted.placed.how == "duplicate":
         replay.remember_duplicate(scope.bank, author, entry)

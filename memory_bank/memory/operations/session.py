@@ -39,6 +39,8 @@ class SessionWritten:
     tasks: list[str] = field(default_factory=list)
     # The next steps of earlier handoffs that nobody has closed.
     still_open: list[StoredEntry] = field(default_factory=list)
+    # What undoes it. Empty if nothing had to be written.
+    write_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,7 +108,8 @@ def end(
         earlier = [StoredEntry.of(task, author.zone) for task in still_open]
         return SessionWritten(session_id, page.file, outcome, task_ids, earlier)
 
-    ended = scope.bank.change(plan).result
+    written = scope.bank.change(plan)
+    ended = replace(written.result, write_id=written.write_id)
     scope.caller.last_ended = ended.id
     if unstarted.id == ended.id:
         scope.caller.unstarted.pop(scope.bank.folder, None)
@@ -166,7 +169,8 @@ def mark(scope: Scope, id: str = "", *, outcome: str) -> SessionWritten:
         editing.revise(draft, session.entry, revision, "marked a handoff")
         return SessionWritten(session.id, session.entry.file, outcome)
 
-    return scope.bank.change(plan).result
+    written = scope.bank.change(plan)
+    return replace(written.result, write_id=written.write_id)
 
 
 def _resolve_id(scope: Scope, catalog: Catalog, reference: str) -> str:

@@ -30,6 +30,7 @@ from memory_bank.memory.evidence.doubt import write_confirmation
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage import feedback as votes
 from memory_bank.storage.draft import Draft
+from memory_bank.storage.parsed_files import Snapshot
 
 _CLEARABLE = ("title", "key", "tags", "paths", "confidence", "pinned", "links")
 _VOTES = {"helpful": 1, "unhelpful": -1, "not_helpful": -1}
@@ -53,6 +54,8 @@ class Updated:
     remarks: list[str]
     # Set if text was replaced or moved.
     trash_id: str = ""
+    # What undoes it. Empty if nothing had to be written.
+    write_id: str = ""
 
 
 @operation
@@ -111,7 +114,9 @@ def update(
         raise BankError("invalid_argument", message)
     author = scope.author(needs_zone=False)
     if confirm:
-        changes = replace(changes, confirmations=_write_confirmations(scope, references))
+        snapshot = scope.bank.refresh()
+        named = _find_entries(scope, Catalog(snapshot.documents), references, sets_status=False)
+        changes = replace(changes, confirmations=write_confirmations(scope, snapshot, named))
 
     def plan(draft: Draft) -> Updated:
         catalog = Catalog(draft.documents())
@@ -124,25 +129,23 @@ def update(
         scope.remember_updates(author, written.result.ids)
     if vote:
         votes.vote(scope.bank.folder, written.result.ids, vote)
-    if changes.content or changes.move_to:
-        return replace(written.result, trash_id=written.trash_id)
-    return written.result
+    trash_id = written.trash_id if changes.content or changes.move_to else ""
+    return replace(written.result, trash_id=trash_id, write_id=written.write_id)
 
 
-def _write_confirmations(scope: Scope, references: str | list[str]) -> dict[str, str]:
+def write_confirmations(scope: Scope, snapshot: Snapshot, entries: list[Entry]) -> dict[str, str]:
     """Return the `confirmed` field for each entry by its id. Call it outside the lock."""
-    snapshot = scope.bank.refresh()
-    entries = _find_entries(scope, Catalog(snapshot.documents), references, sets_status=False)
     if file := next(filter(is_file, entries), None):
         raise BankError("invalid_argument", f"{file.id} is a file. Confirm its entries by id.")
     # The brief and the review may each have seen a doubt that the other has not.
     checkers = (Checker(scope.bank, snapshot), Checker(scope.bank, snapshot, scope.read_code))
     hasty, thorough = (checker.find_doubts(entries) for checker in checkers)
     head = checkers[0].project.head
-    return {
-        entry.id: write_confirmation(entry, head, [*hasty.get(entry, ()), *thorough.get(entry, ())])
-        for entry in entries
-    }
+    confirmations = {}
+    for entry in entries:
+        tokens = [doubt.token for doubt in (*hasty.get(entry, ()), *thorough.get(entry, ()))]
+        confirmations[entry.id] = write_confirmation(entry, head, tokens)
+    return confirmations
 
 
 def _parse_fields(
@@ -230,7 +233,7 @@ def _apply(
     changes = replace(changes, fields=changes.fields | anchor.fields)
     changed = updating.apply_changes(draft, catalog, entries, changes)
 
-    remarks = [*anchor.warnings, *_report_other_statuses(draft, entries)]
+    remarks = [*anchor.warnings, *report_other_statuses(draft, entries)]
     remarks += _warn_of_links_by_title(catalog, first, changes.title)
     links = linking.resolve(catalog, changes.links)
     remarks += linking.warn_of_rivals(catalog, first, links)
@@ -264,7 +267,7 @@ def _renew_anchor(scope: Scope, entry: Entry, changes: EntryChanges) -> annotati
     return annotations.Anchor()
 
 
-def _report_other_statuses(draft: Draft, named: list[Entry]) -> list[str]:
+def report_other_statuses(draft: Draft, named: list[Entry]) -> list[str]:
     """Name each entry whose status has changed although the caller did not name it."""
     remarks = []
     for change in draft.changes():

@@ -39,6 +39,8 @@ class FileWritten:
     lines_removed: int = 0
     trash_id: str = ""
     notable_losses: list[NotableLoss] = field(default_factory=list)
+    # What undoes it. Empty if nothing had to be written.
+    write_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +98,9 @@ def write(
         draft.put(replaced.document, request.reason)
         return old, replaced
 
-    (old, replaced), trashed = scope.bank.change(plan)
+    (old, replaced), trashed, write_id = scope.bank.change(plan)
     if not trashed or not trashed.change.lost_lines:
-        return FileWritten(old.name, replaced.version, replaced.remarks)
+        return FileWritten(old.name, replaced.version, replaced.remarks, write_id=write_id)
     return FileWritten(
         old.name,
         replaced.version,
@@ -106,6 +108,7 @@ def write(
         lines_removed=len(trashed.change.lost_lines),
         trash_id=trashed.id,
         notable_losses=_find_notable_losses(scope, old, replaced.document),
+        write_id=write_id,
     )
 
 

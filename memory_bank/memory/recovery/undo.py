@@ -2,6 +2,8 @@
 
 If its lines are as it left them, they are put back byte for byte. Otherwise the undo is merged in.
 An entry that this would double, because it has since been moved or edited, is then made one again.
+What a write added stays if it has been changed since, and so does a file or heading that it made
+if later entries stand there.
 """
 
 from collections.abc import Sequence
@@ -32,6 +34,8 @@ class Undo:
     def __init__(self, draft: Draft, records: Sequence[Record], writes: list[Summary]) -> None:
         """Take the write's own `records`, and all the `writes` in the journal, oldest first."""
         self._draft = draft
+        # What `run` has to say of anything that is not quite as it was.
+        self.cautions: list[str] = []
         # Files that regain text are saved first, so that a kill in between loses nothing.
         self._records = sorted(records, key=lambda record: len(record.after) - len(record.before))
         self._reason = f"{RESTORED} {records[0].id}"
@@ -54,11 +58,16 @@ class Undo:
         ]
         results = {record.file: self._undo_file(record) for record in self._records}
         kept_apart = self._settle_doubles()
+        kept = self._report_kept()
+        self.cautions += kept + kept_apart
         changed_files = {change.name for change in self._draft.changes()}
         remarks = []
         for file, remark in results.items():
-            remarks.append(remark if file in changed_files else f"{file} already has that text.")
-        return remarks + self._report_removed() + kept_apart
+            if file in changed_files:
+                remarks.append(remark)
+            elif not kept:
+                remarks.append(f"{file} already has that text.")
+        return remarks + self._report_removed() + kept + kept_apart
 
     def _rename_back(self) -> list[str]:
         """If the write renamed a file that has changed since, give that file its old name."""
@@ -84,6 +93,9 @@ class Undo:
         if record.created and exists and current.text == record.after:
             draft.remove(current.name, self._reason)
             return f"Removed {record.file}, which that write made."
+        if not record.encoding and self._would_disturb_later_entries(current, record):
+            self._remove_added(record)
+            return f"Restored the text in {record.file}."
 
         text, kept_both = self._revert(current, record)
         if text != current.text:
@@ -93,7 +105,36 @@ class Undo:
             remark += " The file was gone, so it now holds only those lines."
         elif kept_both or record.encoding:
             remark += " That part had been edited since, so look it over."
+        else:
+            return remark
+        if text != current.text:
+            self.cautions.append(remark)
         return remark
+
+    def _would_disturb_later_entries(self, current: document.Document, record: Record) -> bool:
+        """Say whether a write only added lines, and later ones need its file or its heading."""
+        if record.created:
+            return not any(other.change.lost_lines for other in self._records)
+        if record.change.lost_lines or not _list_added(record):
+            return False
+        if not changes.is_intact(current.text, record.change):
+            return False
+        reverted = current.splice(0, len(current.text), changes.revert(current.text, record.change))
+        written = aspects.read_entries(record.file, record.new_excerpt)
+        later = {entry for entry in current.entries if entry.id not in written}
+        return any(not entry.is_search_only for entry in later.difference(reverted.entries))
+
+    def _remove_added(self, record: Record) -> None:
+        """Take out the entries that a write added, if they are as it left them."""
+        if self._draft.open(record.file).page:
+            return  # They are parts of its text.
+        written = aspects.read_entries(record.file, record.new_excerpt)
+        for id in _list_added(record):
+            now = (entry for entry in self._draft.open(record.file).entries if entry.id == id)
+            if (entry := next(now, None)) and not compare.Difference(
+                written.get(id), entry
+            ).aspects:
+                self._remove(entry)
 
     def _revert(self, current: document.Document, record: Record) -> Reapplied:
         is_intact = changes.is_intact(current.text, record.change) and not record.encoding
@@ -204,6 +245,18 @@ class Undo:
         if not removed:
             return []
         return [f"That also took out what the write had added: {self._before.describe(removed)}."]
+
+    def _report_kept(self) -> list[str]:
+        now = Catalog(self._draft.documents())
+        added = [id for record in self._records for id in _list_added(record)]
+        kept = [entry for id in added for entry in now.with_id(id) if entry.has_written_id]
+        if not kept:
+            return []
+        return [f"What the write added has been changed since, so it stays: {now.describe(kept)}."]
+
+
+def _list_added(record: Record) -> list[str]:
+    return [id for id, change in record.changed.items() if change.get(EXISTS) == ["", "yes"]]
 
 
 def _find_undone(writes: list[Summary]) -> set[str]:

@@ -25,11 +25,17 @@ def check_unfilled_templates(bank: CheckedBank) -> Iterator[Finding]:
             continue
         blanks = [entry for entry in entries if template_text.is_blank(entry, document.text)]
         if blanks:
-            problem = f'"{short_label(blanks[0])}" is a template\'s blank'
+            parts = tuple(_report_blank(bank, blank) for blank in blanks)
+            problem = parts[0].problem
             if len(blanks) > 1:
-                problem += f", as are {len(blanks) - 1} more"
+                problem = f"{problem.removesuffix('.')}, as are {len(blanks) - 1} more."
             remedy = "Fill them in or delete them."
-            yield bank.make_finding(blanks[0], "unfilled_template", f"{problem}.", remedy)
+            yield parts[0]._replace(problem=problem, remedy=remedy, parts=parts)
+
+
+def _report_blank(bank: CheckedBank, blank: Entry) -> Finding:
+    problem = f'"{short_label(blank)}" is a template\'s blank.'
+    return bank.make_finding(blank, "unfilled_template", problem, "Fill it in or delete it.")
 
 
 def _describes_something(entry: Entry) -> bool:

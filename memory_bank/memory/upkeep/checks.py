@@ -67,4 +67,5 @@ def run(bank: CheckedBank) -> list[Finding]:
 def _without_secrets(finding: Finding) -> Finding:
     """Mask what a finding quotes, since `doctor`'s output goes into the logs of CI."""
     problem, remedy = credentials.mask(finding.problem), credentials.mask(finding.remedy)
-    return finding._replace(problem=problem, remedy=remedy)
+    parts = tuple(map(_without_secrets, finding.parts))
+    return finding._replace(problem=problem, remedy=remedy, parts=parts)

@@ -79,7 +79,7 @@ def check_rival_successors(bank: CheckedBank) -> Iterator[Finding]:
                 problem = (
                     f'"{short_label(rival)}" and {place} ({first.id}) both supersede {old.id}.'
                 )
-                yield bank.make_finding(rival, "rival_successors", problem, remedy)
+                yield from bank.make_guess(rival, "rival_successors", first, problem, remedy)
 
 
 def _is_equally_private(bank: CheckedBank, first: Entry, second: Entry) -> bool:

@@ -65,7 +65,7 @@ def check_near_duplicates(bank: CheckedBank) -> Iterator[Finding]:
         for entry, earlier in _find_near_pairs(entries):
             place = bank.format_place(earlier)
             problem = f'"{short_label(entry)}" says nearly what {place} ({earlier.id}) does.'
-            yield bank.make_finding(entry, "near_duplicate", problem, remedy)
+            yield from bank.make_guess(entry, "near_duplicate", earlier, problem, remedy)
 
 
 def find_exact_duplicates(catalog: Catalog, privacy: Privacy) -> list[list[Entry]]:

@@ -1,6 +1,6 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from memory_bank.markdown.entry import Entry
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.entries.graph import Graph
 from memory_bank.memory.evidence.checker import Checker, is_current
+from memory_bank.memory.evidence.doubt import Doubt, is_settled
 from memory_bank.memory.recovery.losses import Loss
 from memory_bank.storage.locate import Location
 from memory_bank.storage.parsed_files import Snapshot
@@ -33,6 +34,12 @@ class Finding(NamedTuple):
     is_certain: bool = False
     # The project's file whose change has raised it, if any.
     cause: str = ""
+    # It puts the entry in doubt, as mere advice such as its age does not.
+    is_doubt: bool = False
+    # What a confirmation of the entry must hold to settle it. Empty if none would.
+    token: str = ""
+    # If it sums up several entries, a finding on each of them.
+    parts: "tuple[Finding, ...]" = ()
 
 
 @dataclass(frozen=True)
@@ -84,6 +91,14 @@ class CheckedBank:
             if offset >= 0:
                 line += document.text.count("\n", start, offset)
         return Finding(check, entry.file, line, problem, remedy, is_damage, entry.id)
+
+    def make_guess(
+        self, entry: Entry, check: str, other: Entry, problem: str, remedy: str
+    ) -> Iterator[Finding]:
+        """Yield a finding that an entry clashes with another, unless it was confirmed beside it."""
+        doubt = Doubt(check, problem, other.id, remedy)
+        if not is_settled(entry, doubt):
+            yield self.make_finding(entry, check, problem, remedy)._replace(token=doubt.token)
 
     def format_place(self, entry: Entry) -> str:
         """Return an entry's file and line for use in a message, as in `decisions.md:12`."""

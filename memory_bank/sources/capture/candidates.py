@@ -15,6 +15,7 @@ from memory_bank.storage import lock, private
 
 _FILE_NAME = "capture.json"
 _FORMAT = 1
+_MOST_DECISIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,25 @@ class CaptureState:
     # A `run.Bookmark` for each transcript, as JSON, by the transcript's path.
     transcripts: dict[str, dict[str, Any]] = field(default_factory=dict)
     last_run: str = ""
+    # The candidates of the latest decisions, by the id that undoes each, oldest first.
+    decisions: dict[str, list[Candidate]] = field(default_factory=dict)
+
+    def settle(self, undo_id: str, decided: list[Candidate]) -> None:
+        """Stop offering some candidates, which have been accepted or rejected."""
+        for candidate in decided:
+            self.waiting.pop(candidate.id, None)
+            # A lesson's text is kept so that it is not offered again in other words.
+            self.settled[candidate.id] = "" if candidate.kind == "session" else candidate.content
+        self.decisions = dict([*self.decisions.items(), (undo_id, decided)][-_MOST_DECISIONS:])
+
+    def reopen(self, undo_id: str) -> list[Candidate]:
+        """Let the candidates of one decision wait again, and return them."""
+        decided = self.decisions.pop(undo_id, [])
+        for candidate in decided:
+            self.settled.pop(candidate.id, None)
+            self.waiting[candidate.id] = candidate
+        self.waiting = dict(sorted(self.waiting.items(), key=lambda item: item[1].source.time))
+        return decided
 
 
 def load(bank: Path) -> CaptureState:
@@ -92,8 +112,13 @@ def changing(bank: Path) -> Iterator[CaptureState]:
 
 def _parse_state(stored: dict[str, Any]) -> CaptureState:
     waiting = {key: _parse_candidate(fields) for key, fields in dict(stored["waiting"]).items()}
+    # Release 1 kept none.
+    decisions = {
+        id: [_parse_candidate(fields) for fields in decided]
+        for id, decided in dict(stored.get("decisions", {})).items()
+    }
     return CaptureState(
-        waiting, dict(stored["settled"]), dict(stored["transcripts"]), stored["last_run"]
+        waiting, dict(stored["settled"]), dict(stored["transcripts"]), stored["last_run"], decisions
     )
 
 

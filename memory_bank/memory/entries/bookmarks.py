@@ -1,0 +1,94 @@
+"""Find an entry again although its id has shifted.
+
+A hand-written entry's id is a hash of its text, its heading and how many equal entries there are.
+So it changes when a twin, a sub-task or the heading above is changed, though the entry has not.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
+from functools import cached_property
+from typing import NamedTuple
+
+from memory_bank.markdown.entry import Entry, digest
+from memory_bank.memory.entries.catalog import Catalog
+
+_HASH_LENGTH = 8
+
+
+class Bookmark(NamedTuple):
+    """What an entry is known by."""
+
+    # Hashes of its file, kind and first line, and of the headings above it.
+    start: str
+    place: str
+    # How many entries above it start in the same way.
+    position: int
+    id: str
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self))
+
+    @classmethod
+    def parse(cls, text: str) -> "Bookmark":
+        """Read what `str` gave, or raise a ValueError."""
+        start, place, position, id = text.split(".", 3)
+        return cls(start, place, int(position), id)
+
+
+class Bookmarks:
+    """Makes and follows bookmarks in one version of a bank."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+
+    def make(self, entry: Entry) -> Bookmark:
+        """Return a bookmark for an entry."""
+        start = _hash_start(entry)
+        return Bookmark(start, _hash_place(entry), self._by_start[start][entry], entry.id)
+
+    def follow(self, bookmark: Bookmark, taken: Collection[Entry] = ()) -> Entry | None:
+        """Return the entry, or None if it is gone or has been reworded by hand.
+
+        Of several twins, it is none of those that other bookmarks have `taken`.
+        """
+        if self._catalog.with_id(bookmark.id):
+            return self._catalog.find(bookmark.id)
+        positions = self._by_start.get(bookmark.start, {})
+        hand_written = [
+            entry for entry in positions if not entry.has_written_id and entry not in taken
+        ]
+        in_place = [entry for entry in hand_written if _hash_place(entry) == bookmark.place]
+        # Under another heading the same words are another entry, unless the heading was changed.
+        if not in_place and bookmark.place not in self._places:
+            in_place = [entry for entry in hand_written if positions[entry] == bookmark.position]
+        return min(
+            in_place,
+            key=lambda entry: abs(positions[entry] - bookmark.position),
+            default=None,
+        )
+
+    def is_last_twin(self, bookmark: Bookmark, entry: Entry, taken: Collection[Entry]) -> bool:
+        """Say whether a bookmark has led to an entry of another id that has no equal left."""
+        others = (other for other in self._by_start.get(bookmark.start, ()) if other not in taken)
+        equal = [other for other in others if other.content == entry.content]
+        return entry.id != bookmark.id and len(equal) == 1
+
+    @cached_property
+    def _places(self) -> set[str]:
+        return set(map(_hash_place, self._catalog))
+
+    @cached_property
+    def _by_start(self) -> dict[str, dict[Entry, int]]:
+        table: dict[str, dict[Entry, int]] = defaultdict(dict)
+        for entry in self._catalog:
+            alike = table[_hash_start(entry)]
+            alike[entry] = len(alike)
+        return table
+
+
+def _hash_start(entry: Entry) -> str:
+    return digest(entry.file, entry.kind, entry.content.partition("\n")[0], length=_HASH_LENGTH)
+
+
+def _hash_place(entry: Entry) -> str:
+    return digest(entry.file, entry.section, entry.label, length=_HASH_LENGTH)

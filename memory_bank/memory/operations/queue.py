@@ -1,0 +1,338 @@
+"""The one list that a person reviews, and the settling of its items.
+
+`list_items` joins `doctor`'s findings, the doubts, the open items that nobody has vouched for
+lately, and capture's candidates. `settle` acts on items by their keys. A key carries all that this
+takes, so no check runs again, and it still finds its entry after others have been settled.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from memory_bank.errors import BankError, clip
+from memory_bank.markdown.entry import Entry, digest
+from memory_bank.memory import inputs
+from memory_bank.memory.brief import current
+from memory_bank.memory.entries import updating
+from memory_bank.memory.entries.bookmarks import Bookmark, Bookmarks
+from memory_bank.memory.entries.catalog import Catalog
+from memory_bank.memory.evidence import age, priority
+from memory_bank.memory.evidence.checker import Checker
+from memory_bank.memory.evidence.doubt import write_confirmation
+from memory_bank.memory.operations import candidates, check, tend
+from memory_bank.memory.operations.tend import Done
+from memory_bank.memory.scope import Scope, operation
+from memory_bank.memory.upkeep import checks, unattended
+from memory_bank.memory.upkeep.findings import Finding
+from memory_bank.sources.capture.candidates import Candidate
+
+Source = Literal["doubt", "old", "finding", "candidate"]
+
+ACTIONS = ("confirm", "done", "drop", "pin", "archive", "delete", "edit", "accept", "reject", "fix")
+
+# The controls for a finding on an entry, by its check. Any other has `edit` and `archive`.
+_CONTROLS = {
+    "anchor_unchecked": (),
+    "broken_link": ("edit", "delete"),
+    "duplicate": ("delete",),
+    "near_duplicate": ("archive", "delete", "edit"),
+    "repeated_id": (),
+    "repeated_key": ("archive", "delete", "edit"),
+    "unfilled_template": ("delete", "edit"),
+}
+_FIX = "doctor --fix"
+# So that mending one thing archives nothing.
+_NEVER = 10**6
+_MOST_WORDED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One thing to look at. What it lacks is empty, as the id is for a finding on a whole file."""
+
+    key: str
+    source: Source
+    # Of the entry or the candidate.
+    id: str
+    kind: str
+    file: str
+    line: int
+    section: str
+    content: str
+    version: str
+    # Such as "missing_path" or "stale_task". Of several, the weightiest.
+    reason: str
+    evidence: str
+    remedy: str
+    is_damage: bool
+    # Some of `ACTIONS`, in that order.
+    actions: tuple[str, ...]
+    title: str = ""
+
+
+class _Key(NamedTuple):
+    """What an item's key says."""
+
+    type: str
+    # For an entry, the tokens of its doubts. For another finding, its check.
+    detail: str
+    # A bookmark, a candidate's id, or a hash of the finding.
+    target: str
+
+    def __str__(self) -> str:
+        return ":".join(self)
+
+
+@operation
+def list_items(scope: Scope) -> list[Item]:
+    """Return all that waits for a person: damage, doubts, candidates, advice, and what is old.
+
+    The items of one section follow the weightiest of them, in the order of their lines.
+    """
+    bank = check.open_bank(scope)
+    state = current.gather(bank.catalog, scope.zone())
+    by_entry: dict[Entry, list[Finding]] = defaultdict(list)
+    items = []
+    found = [part for finding in checks.run(bank) for part in finding.parts or [finding]]
+    for finding in [*found, *unattended.find(bank, state)]:
+        if entries := bank.catalog.with_id(finding.id):
+            by_entry[entries[0]].append(finding)
+        else:
+            items.append(_describe_finding(scope, finding))
+
+    shown = set(state.list_claims())
+    bookmarks = Bookmarks(bank.catalog)
+    for entry in sorted(by_entry, key=lambda entry: (entry not in shown, priority.rank(entry))):
+        findings = sorted(by_entry[entry], key=_weigh_finding)
+        items.append(_describe_entry(entry, bookmarks.make(entry), findings))
+    items = sorted([*dict.fromkeys(items), *list_candidates(scope)], key=_weigh)
+
+    groups = defaultdict(list)
+    for item in items:
+        groups[item.file, item.section if item.id else item.key].append(item)
+    return [item for group in groups.values() for item in sorted(group, key=lambda item: item.line)]
+
+
+@operation
+def list_candidates(scope: Scope) -> list[Item]:
+    """Return the part of the list that capture has found, newest first."""
+    return [_describe_candidate(candidate) for candidate in candidates.list_waiting(scope)]
+
+
+@operation
+def settle(scope: Scope, keys: Sequence[str], action: str, content: str = "") -> Done:
+    """Do one of the items' actions, in one write. `content` is new text for a candidate.
+
+    Items of another sort, such as candidates among entries that are done, are left alone. For
+    `edit`, give `tend.edit` the entry that `find_entry` returns.
+    """
+    action = inputs.parse_choice("action", action, [name for name in ACTIONS if name != "edit"])
+    given = [_parse_key(key) for key in dict.fromkeys(keys)]
+    types = {"accept": ["candidate"], "reject": ["candidate"], "fix": ["entry", "finding"]}
+    chosen = [key for key in given if key.type in types.get(action, ["entry"])]
+    if not chosen:
+        raise BankError("invalid_argument", f'"{action}" applies to none of these items.')
+    if action == "fix":
+        done = _fix(scope, chosen)
+    elif action in ("accept", "reject"):
+        done = _decide(scope, [key.target for key in chosen], action, content)
+    else:
+        done = _settle_entries(scope, chosen, action)
+    if others := len(given) - len(chosen):
+        return replace(done, remarks=[*done.remarks, f"That does not apply to {others} more."])
+    return done
+
+
+@operation
+def find_entry(scope: Scope, key: str) -> Entry | None:
+    """Return an item's entry as it is now, or None if it has none any longer."""
+    parsed = _parse_key(key)
+    if parsed.type != "entry":
+        return None
+    return Bookmarks(scope.catalog()).follow(Bookmark.parse(parsed.target))
+
+
+def _weigh_finding(finding: Finding) -> tuple[bool, bool, bool, bool]:
+    return not finding.is_damage, not finding.is_doubt, _is_age(finding), not finding.is_certain
+
+
+def _weigh(item: Item) -> tuple[bool, int]:
+    return not item.is_damage, ("doubt", "candidate", "finding", "old").index(item.source)
+
+
+def _is_age(finding: Finding) -> bool:
+    return finding.check in (*age.REASONS, unattended.CHECK)
+
+
+def _describe_entry(entry: Entry, bookmark: Bookmark, findings: list[Finding]) -> Item:
+    first = findings[0]
+    source: Source = "finding"
+    if first.is_doubt or _is_age(first):
+        source = "doubt" if first.is_doubt else "old"
+    # Its age is worth a sentence only if there is nothing else to say.
+    telling = [finding for finding in findings if not _is_age(finding)] or [first]
+    evidence = list(dict.fromkeys(finding.problem for finding in telling))[:_MOST_WORDED]
+    controls = {action for finding in findings for action in _list_controls(entry, finding)}
+    tokens = ",".join(dict.fromkeys(finding.token for finding in findings if finding.token))
+    return Item(
+        str(_Key("entry", tokens, str(bookmark))),
+        source,
+        entry.id,
+        entry.kind,
+        entry.file,
+        first.line,
+        entry.section,
+        entry.content,
+        updating.version_of(entry),
+        first.check,
+        " ".join(evidence),
+        first.remedy,
+        first.is_damage,
+        tuple(action for action in ACTIONS if action in controls),
+        entry.title,
+    )
+
+
+def _list_controls(entry: Entry, finding: Finding) -> list[str]:
+    can_end = entry.is_open or entry.kind in ("focus", "error")
+    if _is_age(finding):
+        return ["confirm", "done", "drop", "pin", "edit"]
+    if finding.is_doubt:
+        return ["confirm", "edit", *(["done", "drop"] if can_end else ["archive"])]
+    controls = list(_CONTROLS.get(finding.check, ("edit", "archive")))
+    if controls and finding.token:
+        controls.append("confirm")
+    if _FIX in finding.remedy:
+        controls.append("fix")
+    return controls
+
+
+def _describe_finding(scope: Scope, finding: Finding) -> Item:
+    can_fix = _FIX in finding.remedy
+    if can_fix and finding.check == "oversized":
+        can_fix = any(entry.file == finding.file for entry in check.compact(scope).entries)
+    return Item(
+        str(
+            _Key("finding", finding.check, digest(finding.file, str(finding.line), finding.problem))
+        ),
+        "finding",
+        id="",
+        kind="",
+        file=finding.file,
+        line=finding.line,
+        section="",
+        content="",
+        version="",
+        reason=finding.check,
+        evidence=finding.problem,
+        remedy=finding.remedy,
+        is_damage=finding.is_damage,
+        actions=("fix",) if can_fix else (),
+    )
+
+
+def _describe_candidate(candidate: Candidate) -> Item:
+    source = candidate.source
+    return Item(
+        str(_Key("candidate", "", candidate.id)),
+        "candidate",
+        candidate.id,
+        candidate.kind,
+        file="",
+        line=0,
+        section="",
+        content=candidate.content,
+        version="",
+        reason="captured",
+        evidence=f"From a conversation with {source.client} on {source.time.partition('T')[0]}.",
+        remedy="Accept it, as it is or corrected, or reject it.",
+        is_damage=False,
+        actions=("edit", "accept", "reject"),
+    )
+
+
+def _parse_key(text: str) -> _Key:
+    try:
+        type, detail, target = text.split(":", 2)
+        if type == "entry":
+            Bookmark.parse(target)
+        # The tokens go into the file.
+        if not re.fullmatch(r"[a-z0-9_,]*", detail):
+            raise ValueError
+    except ValueError:
+        message = f'"{clip(text)}" is no key of an item to review.'
+        raise BankError("invalid_argument", message) from None
+    return _Key(type, detail, target)
+
+
+def _settle_entries(scope: Scope, keys: list[_Key], action: str) -> Done:
+    head = ""
+    if action == "confirm":
+        head = Checker(scope.bank, scope.bank.refresh()).project.head
+    confirmations = {}
+    missing = set()
+
+    def find(catalog: Catalog) -> list[Entry]:
+        bookmarks = Bookmarks(catalog)
+        entries: list[Entry] = []
+        for key in keys:
+            bookmark = Bookmark.parse(key.target)
+            entry = bookmarks.follow(bookmark, taken=entries)
+            # A second click on a copy that has been deleted must not take the original.
+            if entry and action == "delete" and bookmarks.is_last_twin(bookmark, entry, entries):
+                entry = None
+            if entry:
+                entries.append(entry)
+                tokens = filter(None, key.detail.split(","))
+                confirmations[entry.id] = write_confirmation(entry, head, tokens)
+            else:
+                missing.add(key)
+        if not entries:
+            message = "That has been changed or removed since it was listed, so nothing was done."
+            raise BankError("not_found", message)
+        return list(dict.fromkeys(entries))
+
+    done = tend.carry_out(scope, find, "dropped" if action == "drop" else action, confirmations)
+    if missing:
+        remark = f"{len(missing)} more had been changed or removed since they were listed."
+        return replace(done, remarks=[*done.remarks, remark])
+    return done
+
+
+def _decide(scope: Scope, ids: list[str], action: str, content: str) -> Done:
+    waiting = {candidate.id: candidate for candidate in candidates.list_waiting(scope)}
+    ids = [id for id in ids if id in waiting]
+    if not ids:
+        return Done("Nothing had to change: that has been decided already.")
+    subject = f"{len(ids)} candidates"
+    if len(ids) == 1:
+        subject = tend.name_one(_Text("", content.strip() or waiting[ids[0]].content))
+    if action == "reject":
+        return Done(f"Rejected {subject}.", candidates.decide(scope, [], ids).undo_id)
+    decided = candidates.decide(scope, ids, [], content)
+    files = " and ".join(dict.fromkeys(accepted.file for accepted in decided.accepted))
+    entry_ids = [accepted.id for accepted in decided.accepted]
+    return Done(f"Saved {subject} to {files}.", decided.undo_id, entry_ids)
+
+
+class _Text(NamedTuple):
+    title: str
+    content: str
+
+
+def _fix(scope: Scope, keys: list[_Key]) -> Done:
+    if any(key.detail == "oversized" for key in keys):
+        compaction = check.compact(scope, apply=True)
+    else:
+        compaction = check.compact(scope, apply=True, older_than_days=_NEVER)
+    verbs = {"mend": "mended", "fold": "folded", "archive": "archived"}
+    counts = [
+        f"{verbs[verb]} {count} of the entries in {file}"
+        for (verb, file), count in compaction.count_by_file().items()
+    ]
+    if not compaction.write_id:
+        return Done("Nothing was left that could be mended safely.")
+    message = ", ".join(counts) or "mended the bank"
+    return Done(f"{message[0].upper()}{message[1:]}.", compaction.write_id)

@@ -1,0 +1,251 @@
+"""What a person does to entries, in the viewer or with a command.
+
+Each operation is one write. It says what happened in a sentence, and gives the id that undoes it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from memory_bank.errors import BankError, clip, quoted
+from memory_bank.markdown.entry import STATUSES, Entry
+from memory_bank.markdown.outline import Heading
+from memory_bank.memory import inputs, lookup
+from memory_bank.memory.entries import statuses, tending, updating
+from memory_bank.memory.entries.catalog import Catalog, HasText, is_file, short_label
+from memory_bank.memory.operations import delete, restore, update
+from memory_bank.memory.operations.read import find_sections
+from memory_bank.memory.results import StoredEntry
+from memory_bank.memory.scope import Scope, operation
+from memory_bank.storage.draft import Draft
+
+# For each action: what has happened to the entries, and why nothing had to.
+_WORDS = {
+    "pin": ("Pinned {}.", "pinned already"),
+    "unpin": ("Unpinned {}.", "not pinned"),
+    "archive": ("Archived {}.", "archived already"),
+    "unarchive": ("Brought back {}.", "not archived"),
+    "delete": ("Deleted {}.", "gone already"),
+    "confirm": ("Confirmed {}.", "confirmed already"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    """What an action did."""
+
+    message: str
+    # For `undo`, or `memory-bank restore`. Empty if nothing had to change.
+    undo_id: str = ""
+    # Those of the entries, afterwards.
+    ids: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def list_statuses(entry: Entry | StoredEntry) -> list[str]:
+    """Return the statuses that an entry's kind can have."""
+    return [status for status in STATUSES if statuses.is_status_of(entry.kind, status)]
+
+
+@operation
+def act(scope: Scope, ids: str | Sequence[str], action: str, expected_version: str = "") -> Done:
+    """Pin, unpin, archive, unarchive, delete or confirm some entries, or give them a status.
+
+    "file#section" names the entries of that section. "done" and "dropped" suit any kind.
+    """
+    inputs.check_text(inputs.NAME, action=action, expected_version=expected_version)
+    action = action.strip().lower()
+    if action not in tending.ACTIONS:
+        action = statuses.find_meaning(action)
+    if not action:
+        choices = quoted([*tending.ACTIONS, *STATUSES])
+        raise BankError("invalid_argument", f"That is no action or status. Use one of {choices}.")
+    references = inputs.parse_list("id", [ids] if isinstance(ids, str) else ids, inputs.IDS)
+    if not references:
+        raise BankError("invalid_argument", "No entry was named.")
+
+    def find(catalog: Catalog) -> list[Entry]:
+        found = [entry for name in references for entry in _find(scope, catalog, name)]
+        entries = list(dict.fromkeys(found))
+        if expected_version and len(entries) > 1:
+            raise BankError("invalid_argument", "expected_version takes one id.")
+        # The second half of a double click finds its work done, which is no conflict.
+        if tending.has_effect(catalog, entries[0], action):
+            updating.check_version(entries[0], expected_version.strip())
+        return entries
+
+    confirmations = {}
+    if action == "confirm":
+        snapshot = scope.bank.refresh()
+        entries = find(Catalog(snapshot.documents))
+        confirmations = update.write_confirmations(scope, snapshot, entries)
+    return carry_out(scope, find, action, confirmations)
+
+
+@operation
+def carry_out(
+    scope: Scope,
+    find: Callable[[Catalog], list[Entry]],
+    action: str,
+    confirmations: Mapping[str, str],
+) -> Done:
+    """Do an action to the entries that `find` gives under the lock."""
+
+    def plan(draft: Draft) -> Done:
+        catalog = Catalog(draft.documents())
+        named = find(catalog)
+        due = [entry for entry in named if tending.has_effect(catalog, entry, action)]
+        if action == "delete":
+            return _delete(draft, due)
+        changed = tending.apply(draft, due, action, confirmations) if due else []
+        if not draft.changes():
+            return Done(_say_nothing_changed(named, action), ids=[entry.id for entry in named])
+        remarks = update.report_other_statuses(draft, named)
+        remarks += _report_returns(due, changed, action)
+        if unchanged := len(named) - len(due):
+            remarks.append(f"{unchanged} more needed no change.")
+        ids = [entry.id for entry in tending.reread(draft, [*named, *changed])]
+        return Done(_say_changed(changed, action), "", list(dict.fromkeys(ids)), remarks)
+
+    written = scope.bank.change(plan)
+    if action == "delete":
+        scope.bank.discard_stored_index()
+    return replace(written.result, undo_id=written.write_id)
+
+
+@operation
+def edit(
+    scope: Scope,
+    id: str,
+    *,
+    content: str | None = None,
+    title: str | None = None,
+    tags: Iterable[str] | None = None,
+    status: str = "",
+    expected_version: str = "",
+) -> Done:
+    """Correct one entry. What is None stays as it is, and an empty title or tags are removed."""
+    if content is not None and not content.strip():
+        message = "The text is empty, so nothing was changed. To remove the entry, delete it."
+        raise BankError("invalid_argument", message)
+    entry = find_one(scope, id)
+    if content is None and title is None and tags is None and not status:
+        return Done(f"{name_one(entry)} is unchanged.", ids=[entry.id])
+    tags = None if tags is None else inputs.parse_tags(tags)
+    updated = update.update(
+        scope,
+        [entry.id],
+        content=content or "",
+        title=title or "",
+        clear=["title"] if title is not None and not title.strip() else [],
+        # A form gives back the tags of the text and the file too, which need no second copy.
+        tags=None if tags is None or set(tags) == set(entry.tags) else tags,
+        status=status and tending.choose_status(entry, statuses.find_meaning(status) or status),
+        expected_version=expected_version,
+    )
+    if not updated.write_id:
+        return Done(f"{name_one(entry)} is unchanged.", ids=updated.ids)
+    now = next(iter(scope.catalog().with_id(updated.id)), entry)
+    return Done(f"Edited {name_one(now)}.", updated.write_id, updated.ids, updated.remarks)
+
+
+@operation
+def find_one(scope: Scope, id: str) -> Entry:
+    """Return the entry that `edit` would change."""
+    inputs.check_text(inputs.NAME, id=id)
+    inputs.require(id=id)
+    catalog = scope.catalog()
+    if _names_a_section(catalog, id.strip()):
+        message = f'"{clip(id)}" is a section. Name one of its entries, or edit the file.'
+        raise BankError("invalid_argument", message)
+    return _find(scope, catalog, id.strip())[0]
+
+
+@operation
+def undo(scope: Scope, undo_id: str) -> Done:
+    """Take back any write, or the accepting or rejecting of candidates."""
+    undone = restore.take_back(scope, undo_id)
+    if undone.candidates:
+        return Done(undone.remarks[-1], "", undone.ids, undone.cautions)
+    if not undone.write_id:
+        return Done("Nothing was left to undo.", "", undone.ids, undone.cautions)
+    message = "Undone, in part." if undone.cautions else "Undone."
+    return Done(message, undone.write_id, undone.ids, undone.cautions)
+
+
+def name_one(entry: HasText) -> str:
+    """Return an entry's first words in quotes, without the marks of bold text."""
+    return f'"{short_label(entry).replace("**", "")}"'
+
+
+def _find(scope: Scope, catalog: Catalog, reference: str) -> list[Entry]:
+    if _names_a_section(catalog, reference):
+        return _list_section(catalog, reference)
+    return lookup.find_entries(scope, catalog, [reference])
+
+
+def _names_a_section(catalog: Catalog, reference: str) -> bool:
+    name, mark, _ = reference.partition("#")
+    return bool(mark and not catalog.candidates(reference) and catalog.candidates(name.strip()))
+
+
+def _list_section(catalog: Catalog, reference: str) -> list[Entry]:
+    name, _, heading = reference.partition("#")
+    file = catalog.find(name.strip())
+    document = catalog.documents[file.file]
+    entries = []
+    if catalog.is_whole_file(file) and heading.strip("# "):
+        section = find_sections(document, Heading.parse(heading.lstrip("#")))[-1]
+        start, end = document.line_numbers[section.start], document.line_numbers[section.end]
+        entries = [
+            entry
+            for entry, line in document.entries.items()
+            if start <= line < end and not entry.is_search_only and entry != document.page
+        ]
+    if not entries:
+        message = f'"{clip(reference)}" has no entry of its own, so nothing was changed.'
+        raise BankError("invalid_argument", f"{message} Edit {document.name} instead.")
+    return entries
+
+
+def _delete(draft: Draft, entries: list[Entry]) -> Done:
+    if len(entries) > 1:
+        tending.adopt(draft, entries)  # Or deleting one could shift the id of the next.
+    deleted = []
+    for entry in entries:
+        # It may have gone with its file, or with the task that it is a part of.
+        for current in tending.reread(draft, [entry]):
+            deleted.append(delete.remove(draft, Catalog(draft.documents()), current))
+    remarks = [remark for each in deleted for remark in each.remarks]
+    is_one_file = len(entries) == 1 and not draft.exists(entries[0].file)
+    message = deleted[0].summary if is_one_file else _say_changed(entries, "delete")
+    return Done(message, remarks=remarks)
+
+
+def _name(entries: Sequence[Entry]) -> str:
+    if len(entries) > 1:
+        return f"{len(entries)} entries"
+    return f"all of {entries[0].file}" if is_file(entries[0]) else name_one(entries[0])
+
+
+def _say_changed(entries: Sequence[Entry], action: str) -> str:
+    if action in _WORDS:
+        return _WORDS[action][0].format(_name(entries))
+    new_statuses = dict.fromkeys(entry.status for entry in entries)
+    return f"Marked {_name(entries)} {' or '.join(new_statuses)}."
+
+
+def _say_nothing_changed(entries: Sequence[Entry], action: str) -> str:
+    if action in _WORDS:
+        state = _WORDS[action][1]
+    else:
+        state = f"{' or '.join(dict.fromkeys(entry.status for entry in entries))} already"
+    return f"Nothing had to change: {_name(entries)} {'are' if len(entries) > 1 else 'is'} {state}."
+
+
+def _report_returns(before: Sequence[Entry], after: Sequence[Entry], action: str) -> list[str]:
+    """Say where an entry that has left the archive is, and as what, since that may surprise."""
+    if len(before) != 1 or len(after) != 1:
+        return []
+    if action == "unarchive" or before[0].file != after[0].file:
+        return [f"It is in {after[0].file}, and its status is {after[0].status}."]
+    return []

@@ -1,0 +1,43 @@
+"""Find the open items that nobody has vouched for lately. A review asks about them.
+
+`doctor` does not: that an item is undated, or older than the last commit, is no fault of a bank.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from memory_bank.markdown.entry import Entry
+from memory_bank.memory.brief.current import CurrentState
+from memory_bank.memory.evidence import age
+from memory_bank.memory.evidence.doubt import find_confirmed_day
+from memory_bank.memory.upkeep.findings import CheckedBank, Finding
+
+CHECK = "old_open"
+
+_REMEDY = "Say that it still holds, or finish, drop or pin it."
+
+
+def find(bank: CheckedBank, state: CurrentState) -> Iterator[Finding]:
+    """Report the focus, tasks, plans and questions that are old, or whose age is not known."""
+    # What the brief holds back would take the place of what is settled.
+    work = [*state.focus.entries, *state.focus.held_back]
+    work += [*state.tasks.entries, *state.plans, *state.questions.entries]
+    for entry in dict.fromkeys(work):
+        if not entry.pinned and (problem := _describe_age(bank, entry)):
+            yield bank.make_finding(entry, CHECK, problem, _REMEDY)
+
+
+def _describe_age(bank: CheckedBank, entry: Entry) -> str:
+    """Say why an entry may be out of date, or return "" if it is fresh."""
+    now = datetime.now(UTC)
+    shelf_life = age.get_shelf_life(entry.kind)
+    if confirmed := find_confirmed_day(entry):
+        days = (now - confirmed).days
+        return f"It was last confirmed {days} days ago." if days > shelf_life else ""
+    if later := sum(bool(commit.changes) for commit in bank.checker.dating.later_commits(entry)):
+        commits = "1 commit has" if later == 1 else f"{later:,} commits have"
+        return f"{commits} changed the project since it was written."
+    if not entry.stamp:
+        return "It has no date, and nobody has confirmed it."
+    days = (now - entry.stamp.at(bank.checker.project.zone)).days
+    return f"It was written {days} days ago." if days > shelf_life else ""

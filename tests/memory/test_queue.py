@@ -1,0 +1,161 @@
+"""The list that a person reviews, and settling its items by their keys."""
+
+import re
+
+import pytest
+from support import git, needs_git, put, tree
+
+from memory_bank.errors import BankError
+from memory_bank.memory.operations import queue, tend
+
+OLD_TASKS = "## Tasks\n\n" + "".join(f"- [ ] 2020-01-01: Port {name}\n" for name in "ABCD")
+
+
+def listed(project):
+    return queue.list_items(project.scope)
+
+
+def settle(project, items, action, content=""):
+    return queue.settle(project.scope, [item.key for item in items], action, content)
+
+
+def test_a_stale_finding_is_an_item_for_each_entry(project):
+    project.put("progress.md", OLD_TASKS)
+    first, *others = listed(project)
+
+    assert settle(project, [first], "pin").message == 'Pinned "Port A".'
+
+    assert listed(project) == others
+    assert [(item.source, item.line) for item in others] == [("old", 4), ("old", 5), ("old", 6)]
+    assert all(item.content in item.evidence for item in others)
+
+
+@needs_git
+def test_the_list_joins_all_sources_by_weight_with_each_entry_once(project):
+    put(project.root / "src/queue.py", "x = 1\n")
+    project.put("progress.md", f"{OLD_TASKS}\n## Todo\n\n- [ ] 2020-01-01: Tidy `src/queue.py`\n")
+    project.put("decisionLog.md", "## Decisions\n\n- See [[nowhere]]\n")
+    project.put("notes.md", "```\nopen\n")
+    project.commit()
+    git(project.root, "mv", "src/queue.py", "src/jobs.py")
+    project.commit()
+    project.offer("Use tabs")
+    before = tree(project.root)
+
+    items = listed(project)
+
+    assert [(item.source, item.reason, item.actions) for item in items] == [
+        ("finding", "unclosed_fence", ()),
+        ("doubt", "missing_path", ("confirm", "done", "drop", "pin", "edit")),
+        ("candidate", "captured", ("edit", "accept", "reject")),
+        ("finding", "broken_link", ("delete", "edit")),
+        *[("old", "stale_task", ("confirm", "done", "drop", "pin", "edit"))] * 4,
+    ]
+    assert tree(project.root) == before
+
+    done = settle(project, items, "confirm")
+    assert done.remarks == ["That does not apply to 2 more."]
+    put(project.root / "src/mail.py", "x = 2\n")
+    project.commit()
+    assert [item.reason for item in listed(project)] == [
+        "unclosed_fence",
+        "captured",
+        "broken_link",
+    ]
+
+
+@pytest.mark.parametrize("action", ["confirm", "done", "drop", "pin"])
+def test_a_bank_without_git_or_dates_is_cleared_one_key_at_a_time(project, action):
+    (project.root / ".git").rename(project.root / "was-git")
+    nested = "".join(f"- Part {number}\n" for number in range(8))
+    project.put(
+        "activeContext.md",
+        f"## Current Focus: the parser\n\n### Details\n\n{nested}\n"
+        "## Next Steps\n\n- [ ] Ship\n  - [ ] Tag\n- [ ] Test\n- [ ] Test\n- [ ] Test\n\n"
+        "## Open Questions\n\n- Which port?\n",
+    )
+    project.restart()
+    items = listed(project)
+    assert len(items) == 15
+
+    for item in items:
+        assert settle(project, [item], action).undo_id
+
+    assert [item for item in listed(project) if item.reason != "duplicate"] == []
+
+
+def test_a_confirmation_wears_off(project):
+    project.put("progress.md", "- [ ] Ship\n")
+    settle(project, listed(project), "confirm")
+
+    project.put("progress.md", re.sub(r",\d{8}\b", ",20200101", project.text("progress.md")))
+
+    assert [item.source for item in listed(project)] == ["old"]
+
+
+def test_a_fresh_task_is_not_asked_about(project):
+    project.save("task", "Ship")
+
+    assert listed(project) == []
+
+
+def test_keys_of_twins_reach_their_own_lines(project):
+    project.put("progress.md", "- [ ] Test\n" * 3)
+    first, second, third = listed(project)
+
+    settle(project, [first], "done")
+    settle(project, [third], "drop")
+
+    assert [entry.status for entry in project.scope.catalog()] == ["done", "todo", "dropped"]
+    assert queue.find_entry(project.scope, second.key).status == "todo"
+
+
+def test_deleting_a_copy_twice_leaves_the_original(project):
+    project.put("decisionLog.md", "## Decisions\n\n- Use Redis\n- Use Redis\n")
+    copies = listed(project)
+    settle(project, copies, "delete")
+
+    with pytest.raises(BankError, match="since it was listed"):
+        settle(project, copies, "delete")
+
+    assert project.text("decisionLog.md") == "## Decisions\n\n- Use Redis\n"
+
+
+def test_fixing_a_duplicate_archives_nothing(project):
+    project.put("decisionLog.md", "## Decisions\n\n- Use Redis\n- Use Redis\n")
+    project.put("progress.md", "- [x] 2020-01-01: Ship\n")
+
+    done = settle(project, listed(project), "fix")
+
+    assert done.message == "Folded 1 of the entries in decisionLog.md."
+    assert listed(project) == []
+
+
+def test_two_entries_that_are_only_alike_can_both_be_kept(project):
+    project.save("decision", "Send all the order mails from the night worker")
+    project.save("decision", "Send all the refund mails from the night worker")
+    (item,) = listed(project)
+
+    settle(project, [item], "confirm")
+
+    assert (item.reason, listed(project)) == ("near_duplicate", [])
+
+
+@pytest.mark.parametrize(("action", "saved"), [("accept", ["Use tabs"]), ("reject", [])])
+def test_a_decision_on_a_candidate_is_made_once_and_can_be_undone(project, action, saved):
+    project.put("notes.md", "# Notes\n")
+    project.offer("Use tbas")
+    items = listed(project)
+
+    done = settle(project, items, action, "Use tabs")
+
+    assert (project.found(kind="preference"), listed(project)) == (saved, [])
+    assert settle(project, items, action).undo_id == ""
+    assert tend.undo(project.scope, done.undo_id).message == "The candidate waits again."
+    assert (project.found(kind="preference"), listed(project)) == ([], items)
+
+
+@pytest.mark.parametrize("key", ["", "entry::x", "entry:a -->:a.b.0.c", "candidate"])
+def test_a_key_that_is_none_is_refused(project, key):
+    with pytest.raises(BankError, match="no key"):
+        queue.settle(project.scope, [key], "confirm")
