@@ -7,8 +7,10 @@ from dataclasses import asdict
 import click
 
 from memory_bank.cli import output
+from memory_bank.cli.asking import ask_about
 from memory_bank.cli.groups import Group
 from memory_bank.cli.options import Options, agent_option, pass_options, shared_options
+from memory_bank.memory.operations import queue
 from memory_bank.memory.operations.candidates import list_waiting
 from memory_bank.memory.operations.candidates import review as review_candidates
 from memory_bank.memory.scope import Scope
@@ -103,7 +105,7 @@ def status(options: Options) -> None:
     "--accept", multiple=True, metavar="ID", help="Save this one to the bank. May be repeated."
 )
 @click.option(
-    "--reject", multiple=True, metavar="ID", help="Drop this one for good. May be repeated."
+    "--reject", multiple=True, metavar="ID", help="Never offer this one again. May be repeated."
 )
 @agent_option
 @shared_options
@@ -114,34 +116,22 @@ def review(options: Options, accept: tuple[str, ...], reject: tuple[str, ...]) -
     if options.json:
         output.json(candidates_tool.run(Call(scope), 0, accept, reject))
     elif accept or reject:
-        _decide(scope, accept=accept, reject=reject)
-    else:
-        _go_through_candidates(scope)
-
-
-def _go_through_candidates(scope: Scope) -> None:
-    waiting = list_waiting(scope)
-    if not waiting:
+        _decide(options, scope, accept, reject)
+    elif not (waiting := list_waiting(scope)):
         output.note("No candidate waits.")
-    for candidate in waiting:
-        source = candidate.source
-        output.line(f"{candidate.id}  {candidate.kind} · {source.client} · {source.time}")
-        output.line(output.indented(candidate.content, 2))
-        if not sys.stdin.isatty():
-            continue
-        choices = click.Choice(["a", "r", "s", "q"])
-        answer = click.prompt("Accept, reject, skip or quit", default="s", type=choices)
-        if answer == "a":
-            _decide(scope, accept=[candidate.id])
-        elif answer == "r":
-            _decide(scope, reject=[candidate.id])
-        elif answer == "q":
-            return
+    elif sys.stdin.isatty():
+        ask_about(options, scope, queue.list_candidates(scope))
+    else:
+        for candidate in waiting:
+            source = candidate.source
+            output.line(f"{candidate.id}  {candidate.kind} · {source.client} · {source.time}")
+            output.line(output.indented(candidate.content, 2))
 
 
-def _decide(scope: Scope, *, accept: Sequence[str] = (), reject: Sequence[str] = ()) -> None:
+def _decide(options: Options, scope: Scope, accept: Sequence[str], reject: Sequence[str]) -> None:
     reviewed = review_candidates(scope, accept=accept, reject=reject)
     for accepted in reviewed.accepted:
         output.line(f"Saved to {accepted.file}. Id: {accepted.id}")
     if reviewed.rejected:
         output.line(f"Rejected {len(reviewed.rejected)}.")
+    output.caption(f"Undo: {options.spell_undo(reviewed.undo_id)}")

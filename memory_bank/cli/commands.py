@@ -24,7 +24,10 @@ _SECTIONS = {
         "search": "search",
         "show": "search",
         "save": "save",
+        "edit": "tend",
         "tasks": "tasks",
+        "handoff": "handoff",
+        "review": "review",
         "ui": "serve",
     },
     "Getting started": {
@@ -34,6 +37,9 @@ _SECTIONS = {
         "completion": "completion",
     },
     "Correcting and tidying": {
+        "pin": "tend",
+        "archive": "tend",
+        "delete": "tend",
         "restore": "restore",
         "doctor": "doctor",
         "convert": "convert",
@@ -69,6 +75,9 @@ _MODULES = {name: module for section in _SECTIONS.values() for name, module in s
 _ALTERNATIVES = {
     "update": "Run: memory-bank edit ID",
     "done": "Run: memory-bank tasks --done ID",
+    "undo": "Run: memory-bank restore ID",
+    "unpin": "Run: memory-bank pin --unpin ID",
+    "unarchive": "Run: memory-bank archive --unarchive ID",
     "brief": "Run: memory-bank context",
 }
 _LIST_ITEM = re.compile(r"-\s")

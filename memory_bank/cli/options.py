@@ -1,5 +1,6 @@
 """The options that many commands share, such as --bank and --json."""
 
+import shlex
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -60,6 +61,17 @@ class Options:
             self.workspaces, self.caller, may_be_new=may_be_new, may_be_all=may_be_all
         )
         return replace(scope, progress=progress)
+
+    def spell_undo(self, undo_id: str) -> str:
+        """Return the command that undoes a write of this one's, from the same folder."""
+        words = ["memory-bank", "restore", undo_id]
+        if self.bank:
+            words += ["--bank", self.bank]
+        if self.workspace:
+            words += ["--workspace", self.workspace]
+        if sys.platform == "win32":
+            return " ".join(f'"{word}"' if " " in word else word for word in words)
+        return shlex.join(words)
 
     def exit_if_json(self, reply: Reply, status: int = 0) -> None:
         """With --json, print `reply` and end the command."""

@@ -80,6 +80,8 @@ def _finish_tasks(options: Options, ids: tuple[str, ...]) -> None:
     updated = update(scope, ",".join(ids), status="done")
     options.exit_if_json(update_tool.to_reply(Call(scope), updated))
     output.line(f"Done: {', '.join(updated.ids)}")
+    if updated.write_id:
+        output.caption(f"Undo: {options.spell_undo(updated.write_id)}")
 
 
 def _only_reads_as_open(task: Hit) -> bool:

@@ -105,6 +105,7 @@ def test_keys_of_twins_reach_their_own_lines(project):
 
     settle(project, [first], "done")
     settle(project, [third], "drop")
+    assert settle(project, [third], "drop").undo_id == ""
 
     assert [entry.status for entry in project.scope.catalog()] == ["done", "todo", "dropped"]
     assert queue.find_entry(project.scope, second.key).status == "todo"
@@ -155,7 +156,7 @@ def test_a_decision_on_a_candidate_is_made_once_and_can_be_undone(project, actio
     assert (project.found(kind="preference"), listed(project)) == ([], items)
 
 
-@pytest.mark.parametrize("key", ["", "entry::x", "entry:a -->:a.b.0.c", "candidate"])
+@pytest.mark.parametrize("key", ["", "entry::x", "entry:a -->:a.b.0.1.c", "candidate"])
 def test_a_key_that_is_none_is_refused(project, key):
     with pytest.raises(BankError, match="no key"):
         queue.settle(project.scope, [key], "confirm")

@@ -482,7 +482,7 @@ def test_review_on_a_terminal_asks_about_each(project, claude):
     claude(*(said("user", sentence) for sentence in oldest_first))
     project.run("capture", "run")
     ours, theirs = os.openpty()
-    os.write(ours, b"a\nnonsense\nr\n\nq\n")
+    os.write(ours, b"a\nzr q")
 
     done = subprocess.run(
         [*COMMAND, "capture", "review"], cwd=project.root, stdin=theirs, timeout=PATIENCE

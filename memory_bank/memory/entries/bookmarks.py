@@ -21,8 +21,9 @@ class Bookmark(NamedTuple):
     # Hashes of its file, kind and first line, and of the headings above it.
     start: str
     place: str
-    # How many entries above it start in the same way.
+    # How many entries above it start in the same way, and how many do under its heading.
     position: int
+    twins: int
     id: str
 
     def __str__(self) -> str:
@@ -31,8 +32,8 @@ class Bookmark(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Bookmark":
         """Read what `str` gave, or raise a ValueError."""
-        start, place, position, id = text.split(".", 3)
-        return cls(start, place, int(position), id)
+        start, place, position, twins, id = text.split(".", 4)
+        return cls(start, place, int(position), int(twins), id)
 
 
 class Bookmarks:
@@ -43,8 +44,9 @@ class Bookmarks:
 
     def make(self, entry: Entry) -> Bookmark:
         """Return a bookmark for an entry."""
-        start = _hash_start(entry)
-        return Bookmark(start, _hash_place(entry), self._by_start[start][entry], entry.id)
+        start, place = _hash_start(entry), _hash_place(entry)
+        position = self._by_start[start][entry]
+        return Bookmark(start, place, position, len(self._list_twins(start, place)), entry.id)
 
     def follow(self, bookmark: Bookmark, taken: Collection[Entry] = ()) -> Entry | None:
         """Return the entry, or None if it is gone or has been reworded by hand.
@@ -54,6 +56,12 @@ class Bookmarks:
         if self._catalog.with_id(bookmark.id):
             return self._catalog.find(bookmark.id)
         positions = self._by_start.get(bookmark.start, {})
+        twins = self._list_twins(bookmark.start, bookmark.place)
+        if len(twins) == bookmark.twins > 1:
+            # None has come or gone, so it is where it was, perhaps with another id written down.
+            for entry in twins:
+                if positions[entry] == bookmark.position:
+                    return entry
         hand_written = [
             entry for entry in positions if not entry.has_written_id and entry not in taken
         ]
@@ -72,6 +80,9 @@ class Bookmarks:
         others = (other for other in self._by_start.get(bookmark.start, ()) if other not in taken)
         equal = [other for other in others if other.content == entry.content]
         return entry.id != bookmark.id and len(equal) == 1
+
+    def _list_twins(self, start: str, place: str) -> list[Entry]:
+        return [entry for entry in self._by_start.get(start, ()) if _hash_place(entry) == place]
 
     @cached_property
     def _places(self) -> set[str]:

@@ -46,6 +46,7 @@ _FIX = "doctor --fix"
 # So that mending one thing archives nothing.
 _NEVER = 10**6
 _MOST_WORDED = 3
+_CLOSED = ("done", "resolved")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +71,11 @@ class Item:
     # Some of `ACTIONS`, in that order.
     actions: tuple[str, ...]
     title: str = ""
+
+    @property
+    def group(self) -> tuple[str, str]:
+        """Return what is the same for the items of one section, and for all candidates."""
+        return self.file, self.section if self.id else self.key
 
 
 class _Key(NamedTuple):
@@ -111,7 +117,7 @@ def list_items(scope: Scope) -> list[Item]:
 
     groups = defaultdict(list)
     for item in items:
-        groups[item.file, item.section if item.id else item.key].append(item)
+        groups[item.group].append(item)
     return [item for group in groups.values() for item in sorted(group, key=lambda item: item.line)]
 
 
@@ -152,6 +158,25 @@ def find_entry(scope: Scope, key: str) -> Entry | None:
     if parsed.type != "entry":
         return None
     return Bookmarks(scope.catalog()).follow(Bookmark.parse(parsed.target))
+
+
+@operation
+def refresh(scope: Scope, item: Item) -> Item | None:
+    """Return an item with its entry's present text, or None if that has been closed or removed."""
+    parsed = _parse_key(item.key)
+    if parsed.type != "entry":
+        return item
+    catalog = scope.catalog()
+    bookmark = Bookmark.parse(parsed.target)
+    # An id has several entries while a merge is unfinished.
+    entry = next(iter(catalog.with_id(bookmark.id)), None) or Bookmarks(catalog).follow(bookmark)
+    if not entry or (item.source != "finding" and (entry.is_obsolete or entry.status in _CLOSED)):
+        return None
+    version = updating.version_of(entry)
+    line = item.line if version == item.version else catalog.line(entry)
+    return replace(
+        item, id=entry.id, line=line, title=entry.title, content=entry.content, version=version
+    )
 
 
 def _weigh_finding(finding: Finding) -> tuple[bool, bool, bool, bool]:
@@ -302,24 +327,20 @@ def _settle_entries(scope: Scope, keys: list[_Key], action: str) -> Done:
 
 
 def _decide(scope: Scope, ids: list[str], action: str, content: str) -> Done:
-    waiting = {candidate.id: candidate for candidate in candidates.list_waiting(scope)}
+    waiting = {item.id: item for item in list_candidates(scope)}
     ids = [id for id in ids if id in waiting]
     if not ids:
         return Done("Nothing had to change: that has been decided already.")
     subject = f"{len(ids)} candidates"
     if len(ids) == 1:
-        subject = tend.name_one(_Text("", content.strip() or waiting[ids[0]].content))
+        item = waiting[ids[0]]
+        subject = tend.name_one(replace(item, content=content.strip() or item.content))
     if action == "reject":
         return Done(f"Rejected {subject}.", candidates.decide(scope, [], ids).undo_id)
     decided = candidates.decide(scope, ids, [], content)
     files = " and ".join(dict.fromkeys(accepted.file for accepted in decided.accepted))
     entry_ids = [accepted.id for accepted in decided.accepted]
     return Done(f"Saved {subject} to {files}.", decided.undo_id, entry_ids)
-
-
-class _Text(NamedTuple):
-    title: str
-    content: str
 
 
 def _fix(scope: Scope, keys: list[_Key]) -> Done:

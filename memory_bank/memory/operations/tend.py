@@ -131,6 +131,9 @@ def edit(
     if content is None and title is None and tags is None and not status:
         return Done(f"{name_one(entry)} is unchanged.", ids=[entry.id])
     tags = None if tags is None else inputs.parse_tags(tags)
+    new_status = status and tending.choose_status(entry, statuses.find_meaning(status) or status)
+    if status and content is None and title is None and tags is None:
+        return act(scope, [entry.id], new_status, expected_version)
     updated = update.update(
         scope,
         [entry.id],
@@ -139,7 +142,7 @@ def edit(
         clear=["title"] if title is not None and not title.strip() else [],
         # A form gives back the tags of the text and the file too, which need no second copy.
         tags=None if tags is None or set(tags) == set(entry.tags) else tags,
-        status=status and tending.choose_status(entry, statuses.find_meaning(status) or status),
+        status=new_status,
         expected_version=expected_version,
     )
     if not updated.write_id:
@@ -158,6 +161,41 @@ def find_one(scope: Scope, id: str) -> Entry:
         message = f'"{clip(id)}" is a section. Name one of its entries, or edit the file.'
         raise BankError("invalid_argument", message)
     return _find(scope, catalog, id.strip())[0]
+
+
+@operation
+def find_unedited(scope: Scope, entry: Entry) -> Entry:
+    """Return an entry as it is now, or raise a conflict if its text has changed since it was read.
+
+    The conflict shows the present text. A new status or pin is none.
+    """
+    catalog = scope.catalog()
+    same = [
+        other
+        for other in catalog
+        if not other.has_written_id and other._replace(id=entry.id, status=entry.status) == entry
+    ]
+    found = catalog.with_id(entry.id) or same
+    if len(found) == 1 and found[0].content == entry.content:
+        return found[0]
+    if len(found) == 1:
+        change = f"was changed meanwhile, so nothing was saved. It now says:\n{found[0].content}"
+    else:
+        change = f"was reworded in {entry.file} or removed meanwhile, so nothing was saved."
+    raise BankError("conflict", f"{name_one(entry)} {change}")
+
+
+def change_tags(scope: Scope, entry: Entry, add: Iterable[str], remove: Iterable[str]) -> list[str]:
+    """Return the tags for `edit` that add some to an entry's, and remove others."""
+    catalog = scope.catalog()
+    own = tuple(filter(None, entry.field("tags").split(",")))
+    if catalog.is_whole_file(entry):
+        own = catalog.documents[entry.file].file.tags
+    unwanted = inputs.parse_tags(remove)
+    if fixed := [tag for tag in unwanted if tag in entry.tags and tag not in own]:
+        message = f"The tag {quoted(fixed)} is in its text or its file's front matter. Edit that."
+        raise BankError("invalid_argument", message)
+    return [tag for tag in (*own, *inputs.parse_tags(add)) if tag not in unwanted]
 
 
 @operation
