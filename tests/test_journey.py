@@ -187,7 +187,7 @@ def test_what_people_type_first_works_or_says_what_to_type(project):
         ("tasks", "--status", "open"),
     ):
         assert b"Tidy up" in (said := project.run(*words).stdout) and b"list item" not in said
-    assert b"call update_memory" in project.run("update", "x", code=2).stderr
+    assert b"memory-bank edit ID" in project.run("update", "x", code=2).stderr
     links = [{"relation": "part_of", "target": "x"}]
     assert "relation:target" in project.refuses(
         "invalid_argument", "save_memory", kind="note", content="x", links=links

@@ -67,7 +67,7 @@ def act(scope: Scope, ids: str | Sequence[str], action: str, expected_version: s
         found = [entry for name in references for entry in _find(scope, catalog, name)]
         entries = list(dict.fromkeys(found))
         if expected_version and len(entries) > 1:
-            raise BankError("invalid_argument", "expected_version takes one id.")
+            raise BankError("invalid_argument", "A version goes with one entry, not several.")
         # The second half of a double click finds its work done, which is no conflict.
         if tending.has_effect(catalog, entries[0], action):
             updating.check_version(entries[0], expected_version.strip())
