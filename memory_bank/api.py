@@ -83,6 +83,7 @@ class MemoryBank:
         status: str = "",
         confidence: str = "",
         pinned: bool = False,
+        private: bool = False,
         links: Iterable[str] = (),
         supersedes: str | Sequence[str] = "",
         request_id: str = "",
@@ -91,6 +92,7 @@ class MemoryBank:
         """Save a decision, a task or another kind of entry in the place where that kind lives.
 
         Each link is "relation:target". Repeating a call with its `request_id` writes nothing twice.
+        A `private` entry is for this user alone, and is never in git.
         """
         return save(
             self._scope(),
@@ -103,6 +105,7 @@ class MemoryBank:
             status=status,
             confidence=confidence,
             pinned=pinned,
+            private=private,
             links=links,
             supersedes=supersedes,
             request_id=request_id,

@@ -5,17 +5,20 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from memory_bank.errors import BankError, Problem, write_failure
 from memory_bank.markdown import changes as text_changes
 from memory_bank.markdown import encoding
 from memory_bank.markdown.document import Document
+from memory_bank.markdown.entry import is_private
 from memory_bank.markdown.repeats import Repeat
 from memory_bank.search.searchable import Indexes, Searchable
 from memory_bank.search.storing import IndexStore
-from memory_bank.storage import displaced, files, guard, lock, names
+from memory_bank.storage import displaced, guard, lock, names, private_notes
 from memory_bank.storage.displaced import Displaced
 from memory_bank.storage.draft import EDITOR_PAUSE, Draft, Overtaken
 from memory_bank.storage.journal import Journal
@@ -23,6 +26,7 @@ from memory_bank.storage.locate import Location
 from memory_bank.storage.parsed_files import ParsedFiles, Snapshot
 from memory_bank.storage.transaction import Transaction
 from memory_bank.storage.trash import EDITORS_SAVE, Record
+from memory_bank.storage.tree import Tree
 
 T = TypeVar("T")
 
@@ -48,14 +52,16 @@ class Written(NamedTuple, Generic[T]):
 class Bank:
     """A memory-bank/ folder, with its parsed files, its search index and its trash."""
 
-    def __init__(self, location: Location) -> None:
+    def __init__(self, location: Location, *, has_private: bool = True) -> None:
+        """Without `has_private`, no file, record or index here holds any of the private notes."""
         self.location = location
         self.folder = location.folder
-        self.journal = Journal(self.folder)
+        self.tree = Tree(self.folder, has_private)
+        self.journal = Journal(self.tree)
         self.trash = self.journal.trash
         self.indexes = Indexes()
-        self._index_store = IndexStore(self.folder, self.indexes)
-        self._parsed_files = ParsedFiles(self.folder, self._index_store.restore)
+        self._index_store = IndexStore(self.tree, self.indexes)
+        self._parsed_files = ParsedFiles(self.tree, self._index_store.restore)
 
     @property
     def skipped(self) -> list[Problem]:
@@ -113,10 +119,10 @@ class Bank:
 
     def read(self, file_name: str) -> Document:
         """Return the one file that a caller's name means, without reading the others."""
-        name = names.resolve(self.folder, file_name)
-        opened = self._parsed_files.open(names.confine(self.folder, name))
+        name = self.tree.resolve(file_name)
+        opened = self._parsed_files.open(self.tree.confine(name))
         if not opened:
-            raise names.not_found_error(name, files.sweep(self.folder).stamps)
+            raise names.not_found_error(name, self.tree.sweep().stamps)
         _, document = opened
         return document
 
@@ -138,9 +144,7 @@ class Bank:
             time.sleep(EDITOR_PAUSE * attempt / 2)
             try:
                 with lock.hold(self.folder) as held:
-                    # A killed write may have left some, and so may a very slow editor.
-                    for left_over in displaced.list_all(held.scratch):
-                        self._rescue(left_over, None, held)
+                    self._rescue_left_overs(held.scratch, held)
                     return self._attempt(plan, held)
             except (Overtaken, FileNotFoundError):
                 continue  # An editor saved, or a checkout or a clean removed a folder under us.
@@ -167,6 +171,12 @@ class Bank:
         result = plan(draft)
         guard.check(draft)
         changes = draft.changes()
+        if not held.private and any(is_private(change.name) for change in changes):
+            # Other worktrees write to these too, so the plan is made again under their lock.
+            with private_notes.hold(self.tree.find_private_folder()) as private:
+                held = replace(held, private=private)
+                self._rescue_left_overs(private.scratch, held)
+                return self._attempt(plan, held)
         transaction = Transaction(self.journal, held)
         try:
             records = transaction.commit(changes)
@@ -178,6 +188,11 @@ class Bank:
                 self._rescue(place, expected, held)
         return Written(result, next(iter(records.trashed), None), records.id)
 
+    def _rescue_left_overs(self, scratch: Path, held: lock.Held) -> None:
+        """Deal with the displaced files that a killed write has left, or a very slow editor."""
+        for left_over in displaced.list_all(scratch):
+            self._rescue(left_over, None, held)
+
     def _rescue(self, place: Displaced, expected: Document | None, held: lock.Held) -> None:
         """Merge in whatever another program had saved in a file that a write of ours displaced.
 
@@ -188,7 +203,7 @@ class Bank:
             if data is None:
                 return
             saved = encoding.decode(data)
-            name = expected.name if expected else place.find_note(files.sweep(self.folder).stamps)
+            name = expected.name if expected else place.find_note(self.tree.sweep().stamps)
             if not name or saved.damage:
                 self.trash.keep_bytes(data)
                 place.delete()

@@ -20,6 +20,7 @@ from memory_bank.markdown import document
 from memory_bank.storage import processes, run_git
 from memory_bank.storage.journal import Journal
 from memory_bank.storage.trash import EXISTS, Record
+from memory_bank.storage.tree import Tree
 from memory_bank.tools.dispatch import TOOLS
 
 # For four times the bank: linear work grows 4 times or less, and a square 16 times.
@@ -261,7 +262,9 @@ def test_an_old_deletion_by_hand_is_explained_without_the_patches_of_all_the_yea
     commit_a_growing_log(project, 50)
     written = datetime.fromtimestamp(FIRST_COMMIT, UTC).isoformat()
     record = Record("w0000000", written, "log.md", new_excerpt=item(1), spans={"a0000001": [0, 1]})
-    Journal(project.folder).append([replace(record, changed={"a0000001": {EXISTS: ["", "yes"]}})])
+    Journal(Tree(project.folder, has_private=False)).append(
+        [replace(record, changed={"a0000001": {EXISTS: ["", "yes"]}})]
+    )
     outputs = []
     run = run_git.run
 

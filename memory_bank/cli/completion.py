@@ -15,7 +15,6 @@ from memory_bank.errors import BankError
 from memory_bank.markdown.entry import KINDS, STATUSES, Entry
 from memory_bank.memory.entries.catalog import short_label
 from memory_bank.memory.scope import Scope
-from memory_bank.storage import files
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
@@ -55,7 +54,7 @@ statuses = one_of(*STATUSES)
 def bank_files(context: click.Context, _: click.Parameter, typed: str) -> list[CompletionItem]:
     """Offer the names of the bank's files."""
     scope = _open_scope(context)
-    return _offer(sorted(files.sweep(scope.bank.folder).stamps), typed) if scope else []
+    return _offer(sorted(scope.bank.tree.sweep().stamps), typed) if scope else []
 
 
 def ids_where(is_wanted: Callable[[Entry], bool]) -> Completer:

@@ -79,6 +79,8 @@ def first_line(entry: StoredEntry) -> str:
 
 def _list_facts(entry: StoredEntry) -> list[str]:
     facts = [entry.collection, entry.kind] if entry.collection else [entry.kind, entry.status]
+    if entry.private:
+        facts.append("private")
     if entry.outdated:
         facts.append("outdated")
     return [*facts, entry.iso_time or "", describe.section(entry.section)]

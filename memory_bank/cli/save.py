@@ -41,6 +41,7 @@ from memory_bank.tools.tool import Call
 )
 @click.option("--confidence", default="", help="high, medium or low.")
 @click.option("--pinned", is_flag=True, help="Have it in every brief.")
+@click.option("--private", is_flag=True, help="Keep it for yourself, out of git.")
 @click.option(
     "-l",
     "--link",

@@ -317,5 +317,7 @@ def ui(options: Options, port: int, no_open: bool) -> None:
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
     _exit_at_once_on_ctrl_c()
-    site = Site(address, served, authenticator, ServerOptions(), _DEFAULT_RATE_LIMIT)
+    site = Site(
+        address, served, authenticator, ServerOptions(), _DEFAULT_RATE_LIMIT, is_for_owner=True
+    )
     http.serve(listener, site, on_ready=show_link)

@@ -51,6 +51,9 @@ _OUTCOME_SYNONYMS = {
 PLAIN_LINK = "links_to"
 SUPERSEDES = "supersedes"
 
+# The names of the files of private notes start with this.
+PRIVATE_FOLDER = ".private/"
+
 # Each sort of id has its own length, so ids of two sorts can never be equal.
 _RANDOM_ID_LENGTH = 8
 HASH_LENGTH = 10
@@ -125,6 +128,11 @@ class Entry(NamedTuple):
         return self.field("pinned") in ("yes", "true", "1")
 
     @property
+    def private(self) -> bool:
+        """Return whether this is one of its reader's private notes."""
+        return is_private(self.file)
+
+    @property
     def sort_time(self) -> float:
         """Return a time to sort by, or 0 if it is undated. A date with no zone is read as UTC."""
         if not self.stamp:
@@ -160,6 +168,11 @@ class Entry(NamedTuple):
     def is_obsolete(self) -> bool:
         """Return whether the entry no longer holds. A finished task still does."""
         return self.outdated or self.status in OBSOLETE_STATUSES
+
+
+def is_private(file: str) -> bool:
+    """Return whether a file's name is that of private notes."""
+    return file.startswith(PRIVATE_FOLDER)
 
 
 def default_status(kind: str) -> str:

@@ -16,7 +16,14 @@ from typing import NamedTuple
 
 from memory_bank.markdown import compare, spelling
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import KEYED_KINDS, Entry, derive_id, digest
+from memory_bank.markdown.entry import (
+    KEYED_KINDS,
+    PRIVATE_FOLDER,
+    Entry,
+    derive_id,
+    digest,
+    is_private,
+)
 
 # Work moves up these steps far more often than down.
 _STEPS = (
@@ -152,9 +159,16 @@ def _rank_as_original(document: Document, entry: Entry) -> tuple[bool, bool, flo
     return not entry.has_written_id, not entry.field("ended"), entry.sort_time, not is_at_home
 
 
+def _name_original(file: str) -> str:
+    """Return the name of the file whose archive this is, or else its own."""
+    if is_private(file):
+        return PRIVATE_FOLDER + file.removeprefix(PRIVATE_FOLDER).removeprefix(_ARCHIVE)
+    return file.removeprefix(_ARCHIVE)
+
+
 def _is_copy(documents: Mapping[str, Document], first: Entry, second: Entry) -> bool:
     """Tell whether two entries are surely one, as the two sides of a merge had it."""
-    if first.file.removeprefix(_ARCHIVE) != second.file.removeprefix(_ARCHIVE):
+    if _name_original(first.file) != _name_original(second.file):
         return False  # One of the files may be private, and must not speak for the other.
     page = documents[first.file].page or documents[second.file].page
     if page and (first.file != second.file or first.id == page.id):

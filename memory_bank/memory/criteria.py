@@ -6,7 +6,7 @@ from datetime import date
 
 from memory_bank.bank import Bank
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import KINDS, PASSAGE_KINDS
+from memory_bank.markdown.entry import KINDS, PASSAGE_KINDS, PRIVATE_FOLDER
 from memory_bank.markdown.letters import fold
 from memory_bank.memory import inputs
 from memory_bank.memory.entries import statuses
@@ -15,7 +15,7 @@ from memory_bank.memory.entries.catalog import normalize_name
 from memory_bank.memory.entries.kinds import parse_kind
 from memory_bank.memory.entries.linking import parse_relations
 from memory_bank.search.filters import Filters
-from memory_bank.storage import names, settings
+from memory_bank.storage import settings
 
 _KINDS = (*KINDS, *PASSAGE_KINDS)
 
@@ -108,9 +108,9 @@ def _make_filters(criteria: Criteria, bank: Bank, other_keys: set[str]) -> Filte
 
 def _find_place(bank: Bank, name: str) -> str:
     """Return the name of the file that `name` means, or of the folder with a slash after it."""
-    if folder := names.resolve_folder(bank.folder, name):
+    if folder := bank.tree.resolve_folder(name):
         # With both tasks.md and tasks/, "tasks" is the file and "tasks/" the folder.
-        is_also_a_file = (bank.folder / names.resolve(bank.folder, name)).exists()
-        if name.endswith("/") or not is_also_a_file:
+        is_a_folder_for_sure = name.endswith("/") or f"{folder}/" == PRIVATE_FOLDER
+        if is_a_folder_for_sure or not bank.tree.path(bank.tree.resolve(name)).exists():
             return f"{folder}/"
     return bank.read(name).name

@@ -31,6 +31,8 @@ class StoredEntry:
     paths: tuple[str, ...]
     confidence: str
     pinned: bool
+    # It is one of its reader's private notes.
+    private: bool
     # It reads as open, but is history: its heading is repeated later, or its file is archived.
     outdated: bool
     # It has no bookkeeping, so its id is a hash of its text, and its title is part of `content`.
@@ -69,6 +71,7 @@ class StoredEntry:
             paths=entry.paths,
             confidence=fields.get("confidence", ""),
             pinned=entry.pinned,
+            private=entry.private,
             outdated=entry.outdated,
             hand_written=not fields,
             agent=fields.get("agent", ""),

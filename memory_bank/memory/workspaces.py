@@ -39,10 +39,11 @@ class AllBanks:
 class _OpenBanks:
     """The banks, code indexes and collections in memory. The least recently used are dropped."""
 
-    def __init__(self, on_open: OnOpen | None) -> None:
+    def __init__(self, on_open: OnOpen | None, has_private: bool) -> None:
         # This one is never closed to make room, because clients subscribe to its files.
         self.default: Location | None = None
         self._on_open = on_open
+        self._has_private = has_private
         self._banks: OrderedDict[Location, Bank] = OrderedDict()
         self._on_close: dict[Location, Callable[[], None]] = {}
         self._code_indexes: OrderedDict[Path, CodeIndex] = OrderedDict()
@@ -71,7 +72,7 @@ class _OpenBanks:
     def bank(self, location: Location, keep_others: bool) -> Bank:
         with self._lock:
             if location not in self._banks:
-                bank = Bank(location)
+                bank = Bank(location, has_private=self._has_private)
                 if self._on_open:
                     self._on_close[location] = self._on_open(bank)
                 self._banks[location] = bank
@@ -93,10 +94,13 @@ class Workspaces:
     # Whether the caller came over HTTP, and so may name no place on this machine.
     is_remote = False
 
-    def __init__(self, launch: Launch, on_open: OnOpen | None = None) -> None:
+    def __init__(
+        self, launch: Launch, on_open: OnOpen | None = None, *, has_private: bool = True
+    ) -> None:
+        """Without `has_private`, every bank is opened without its owner's private notes."""
         self.launch = launch
         self.client_roots: Sequence[Path] = ()
-        self._open_banks = _OpenBanks(on_open)
+        self._open_banks = _OpenBanks(on_open, has_private)
 
     def seen_from(self, launch: Launch) -> "Workspaces":
         """Return a view of the same banks for one call, unaffected by the client's later moves."""

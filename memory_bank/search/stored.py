@@ -25,6 +25,7 @@ from memory_bank.markdown.entry import Entry, Link
 from memory_bank.markdown.stamp import Stamp
 from memory_bank.search.index import Keywords, in_fixed_order
 from memory_bank.storage import files, user
+from memory_bank.storage.tree import Tree
 
 SUFFIX = ".sqlite"
 # The packages whose code decides what is stored.
@@ -73,13 +74,14 @@ class StoredIndex(Keywords):
 
     @classmethod
     def open(cls, bank_folder: Path) -> Self | None:
-        """Return the stored index, or None unless it is exactly as the bank's files are now."""
-        opened = connect(bank_folder)
+        """Return the owner's stored index, or None unless it is exactly as the files are now."""
+        tree = Tree(bank_folder, has_private=True)
+        opened = connect(tree)
         if not opened:
             return None
         db, header = opened
         with suppress(*DAMAGE):
-            if _is_current(db, header, bank_folder):
+            if _is_current(db, header, tree):
                 return cls(db, header)
         db.close()
         return None
@@ -145,10 +147,11 @@ def get_folder() -> Path:
     return user.cache_folder() / "indexes"
 
 
-def get_path(bank_folder: Path) -> Path:
+def get_path(bank_folder: Path, *, has_private: bool = True) -> Path:
     """Return where a bank's index is stored. Its header tells apart banks that share a name."""
     name = os.fsencode(bank_folder)
-    return get_folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}{SUFFIX}"
+    reader = "" if has_private else "-shared"
+    return get_folder() / f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}{reader}{SUFFIX}"
 
 
 @cache
@@ -166,15 +169,15 @@ def get_code_version() -> str:
     return f"{__version__} {checksum} {sys.hexversion} {sqlite3.sqlite_version}"
 
 
-def connect(bank_folder: Path) -> tuple[sqlite3.Connection, Header] | None:
+def connect(tree: Tree) -> tuple[sqlite3.Connection, Header] | None:
     """Open a bank's stored index, however out of date, if this code wrote it and it is whole."""
-    path = get_path(bank_folder)
+    path = get_path(tree.folder, has_private=tree.has_private)
     db = None
     with suppress(*DAMAGE):
         if path.is_file():
             db = open_read_only(path)
             header = read_header(db)
-            expected = (os.fsencode(bank_folder), get_code_version(), path.stat().st_mtime)
+            expected = (os.fsencode(tree.folder), get_code_version(), path.stat().st_mtime)
             if (header.folder, header.code_version, header.seal) == expected:
                 return db, header
     if db:
@@ -217,21 +220,21 @@ def unpack_entry(data: bytes) -> Entry:
     return tuple.__new__(Entry, values)
 
 
-def _is_current(db: sqlite3.Connection, header: Header, bank_folder: Path) -> bool:
-    stamps = files.sweep(bank_folder).stamps
+def _is_current(db: sqlite3.Connection, header: Header, tree: Tree) -> bool:
+    stamps = tree.sweep().stamps
     if stamps.keys() != header.stamps.keys():
         return False
     for name, stamp in stamps.items():
-        if stamp != header.stamps[name] and not _has_same_bytes(db, bank_folder, name):
+        if stamp != header.stamps[name] and not _has_same_bytes(db, tree, name):
             return False
     return True
 
 
-def _has_same_bytes(db: sqlite3.Connection, bank_folder: Path, name: str) -> bool:
+def _has_same_bytes(db: sqlite3.Connection, tree: Tree, name: str) -> bool:
     """Compare a file whose stamp proves nothing. One that cannot be read must not be stored."""
     stored = db.execute("SELECT data FROM texts WHERE name = ?", (name,)).fetchone()
     try:
-        contents = files.read(bank_folder / name, name)
+        contents = files.read(tree.path(name), name)
     except BankError:
         return stored is None
     if not (contents and stored):

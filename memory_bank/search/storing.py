@@ -33,6 +33,7 @@ from memory_bank.search.stored import DAMAGE, Header
 from memory_bank.storage import user
 from memory_bank.storage.files import FileStamp
 from memory_bank.storage.parsed_files import Recalled, Snapshot
+from memory_bank.storage.tree import Tree
 
 _TABLES = """
     CREATE TABLE IF NOT EXISTS header (data BLOB);
@@ -63,8 +64,9 @@ _UNFINISHED = ".unfinished"
 class IndexStore:
     """The stored index of one bank. Thread-safe. No failure of the cache raises."""
 
-    def __init__(self, bank_folder: Path, indexes: Indexes) -> None:
-        self._bank_folder = bank_folder
+    def __init__(self, tree: Tree, indexes: Indexes) -> None:
+        self._tree = tree
+        self._bank_folder = tree.folder
         self._indexes = indexes
         # Set by a command or a server, for the quickest first answer. The index is then read from
         # its file until it changes or is told to move, and Python's garbage collector is steered.
@@ -77,7 +79,7 @@ class IndexStore:
 
     def restore(self) -> Recalled:
         """Start the keyword index from the stored one, and return the files as they were then."""
-        opened = stored.connect(self._bank_folder)
+        opened = stored.connect(self._tree)
         if not opened:
             return {}
         db, header = opened
@@ -137,7 +139,7 @@ class IndexStore:
         )
 
     def _is_stored(self, snapshot: Snapshot, header: Header) -> bool:
-        opened = stored.connect(self._bank_folder)
+        opened = stored.connect(self._tree)
         if not opened:
             return False
         db, old = opened
@@ -150,7 +152,7 @@ class IndexStore:
         return (old.version, old.stamps) == (header.version, header.stamps)
 
     def _write(self, snapshot: Snapshot, header: Header) -> None:
-        path = stored.get_path(self._bank_folder)
+        path = stored.get_path(self._bank_folder, has_private=self._tree.has_private)
         user.make_private(path.parent)
         descriptor, unfinished = tempfile.mkstemp(_UNFINISHED, path.stem, path.parent)
         try:

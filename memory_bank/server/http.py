@@ -66,7 +66,7 @@ def serve(listener: socket.socket, site: Site, on_ready: Callable[[], None]) -> 
 
 def build(site: Site, on_ready: Callable[[], None] = lambda: None) -> Gate:
     """Return the ASGI app: every route, behind the gate. This needs a running event loop."""
-    watched = WatchedBanks(Launch(None))
+    watched = WatchedBanks(Launch(None), has_private=site.is_for_owner)
     runner = ToolRunner(site.options)
     mcp_apps = _build_mcp_apps(site.offer, runner, watched)
 

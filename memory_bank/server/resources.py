@@ -29,7 +29,6 @@ from memory_bank.markdown.hidden import reveal
 from memory_bank.memory.workspaces import Workspaces
 from memory_bank.server.roots import STATELESS_REVISION, RootsTracker, request_roots
 from memory_bank.server.watch import WatchedBanks
-from memory_bank.storage import names
 from memory_bank.storage.parsed_files import Snapshot
 
 _URI_PREFIX = "memory-bank:///"
@@ -198,7 +197,7 @@ class Resources:
         updated_uris = []
         for uri in self._watched_uris:
             with suppress(BankError):
-                name = names.resolve(bank.folder, _parse_uri(uri))
+                name = bank.tree.resolve(_parse_uri(uri))
                 if before.documents.get(name) is not after.documents.get(name):
                     updated_uris.append(uri)
         has_list_changed = before.names != after.names

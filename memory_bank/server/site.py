@@ -75,6 +75,8 @@ class Site:
     options: ServerOptions
     # The limit for each token.
     requests_per_minute: int
+    # Nobody can sign in but the user who started it, so its banks have their private notes.
+    is_for_owner: bool = False
 
 
 def _is_ip_address(name: str) -> bool:

@@ -31,8 +31,8 @@ _QUIET_SECONDS = 0.5
 class WatchedBanks:
     """A server's workspaces, with a watcher on each bank for as long as it is open."""
 
-    def __init__(self, launch: Launch) -> None:
-        self.workspaces = Workspaces(launch, self._start_watcher)
+    def __init__(self, launch: Launch, *, has_private: bool = True) -> None:
+        self.workspaces = Workspaces(launch, self._start_watcher, has_private=has_private)
         # These are called on a watcher's thread whenever any bank may have changed.
         self.listeners: list[Callable[[], None]] = []
 

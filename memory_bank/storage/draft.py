@@ -65,7 +65,8 @@ class Draft:
     """
 
     def __init__(self, parsed_files: ParsedFiles) -> None:
-        self.folder = parsed_files.folder
+        self.tree = parsed_files.tree
+        self.folder = self.tree.folder
         self.privacy = Privacy(self.folder)
         self._parsed_files = parsed_files
         # The whole bank, once it has been asked for. A draft sweeps the folder at most once.
@@ -101,8 +102,7 @@ class Draft:
 
     def open(self, file_name: str) -> Document:
         """Return the file that a caller's name means, or an empty document if it would be new."""
-        path = names.target(self.folder, file_name, self._spellings)
-        name = path.relative_to(self.folder).as_posix()
+        name = self.tree.target(file_name, self._spellings)
         return self._change_of(name).new or document.empty(name)
 
     def exists(self, name: str) -> bool:
@@ -194,8 +194,8 @@ class Draft:
         return self._changed.get(name) or self._opened[name]
 
     def _read(self, name: str) -> FileChange:
-        path = self.folder / name
-        before, old = self._parsed_files.open(path) or (None, None)
+        path = self.tree.path(name)
+        before, old = self._parsed_files.open(name) or (None, None)
         if before and not before.data and not before.settled:
             # An editor that saves in place empties the file first. Give it time to fill it again.
             time.sleep(EDITOR_PAUSE)

@@ -11,11 +11,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from memory_bank.errors import BankError
+from memory_bank.markdown import changes as text_changes
 from memory_bank.markdown import lines, link_items
 from memory_bank.markdown.document import Document
+from memory_bank.markdown.entry import ID_DIGIT, is_private
 from memory_bank.storage.draft import Draft, FileChange
+from memory_bank.storage.trash import EDITORS_SAVE
 
 _WORD = re.compile(r"\w")
+_ID = re.compile(rf"\b{ID_DIGIT}{{8,}}\b")
 # In an entry's comment, or in front matter.
 _WRITTEN_ID = re.compile(r"""\bid: *["']?([^\s"']+)""")
 # "[[7hq2m0cd|Use Postgres]]", with the target and the label.
@@ -41,6 +46,31 @@ def check(draft: Draft) -> None:
     changes = [change for change in draft.changes() if change.new]
     for gain in [*_find_taken_text(draft, changes), *_find_new_labels(draft, changes)]:
         _admit(draft, gain)
+    _refuse_private_ids(draft, changes)
+
+
+def _refuse_private_ids(draft: Draft, changes: list[FileChange]) -> None:
+    """Raise if a shared file gains the id of a private note, as a link or in its text."""
+    # What a person has saved in an editor is their own doing.
+    shared = [each for each in changes if not is_private(each.name) and each.reason != EDITORS_SAVE]
+    if not shared or not draft.tree.has_private_folder():
+        return
+    documents = draft.swept or draft.documents()
+    private = [document for name, document in documents.items() if is_private(name)]
+    ids = {entry.id for document in private for entry in document.entries}
+    # An entry that was once shared is known by its id already.
+    known = [each.old.text for each in draft.opened() if each.old and not is_private(each.name)]
+    for change in shared:
+        assert change.new
+        gained = text_changes.difference(change.old.text if change.old else "", change.new.text)
+        for entry_id in sorted(ids.intersection(_ID.findall(gained.after))):
+            if not any(entry_id in text for text in [*known, draft.vouched_for(change.name)]):
+                raise BankError(
+                    "unsafe_write",
+                    f"{entry_id} is a private note, so its id may not stand in {change.name}, "
+                    "which is shared. Nothing was changed. Leave it out, or link from the "
+                    "private note.",
+                )
 
 
 def _admit(draft: Draft, gain: _Gain) -> None:

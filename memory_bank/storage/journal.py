@@ -12,9 +12,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from memory_bank.storage import private
+from memory_bank.markdown.entry import is_private
+from memory_bank.storage import atomic, private
 from memory_bank.storage.files import FileStamp
 from memory_bank.storage.trash import AspectChanges, Record, Trash
+from memory_bank.storage.tree import Tree
 
 _FOLDER = "journal"
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl")
@@ -48,21 +50,25 @@ class Summary:
 class Journal:
     """The records of one bank."""
 
-    def __init__(self, bank: Path) -> None:
-        self.bank = bank
-        self.trash = Trash(bank)
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.trash = Trash(tree)
         # Of the files that were read last time, so that only today's need be read again.
         self._summaries: dict[tuple[Path, FileStamp], list[Summary]] = {}
 
     def append(self, records: Sequence[Record]) -> Callable[[], None]:
         """Store records durably, and return a function that erases them again.
 
-        The caller must hold the bank's lock.
+        They must be all of private notes, or none. The caller must hold the lock of their files.
         """
         # The first line end parts them from half a line that a power cut may have left.
         data = b"".join(b"\n" + record.to_json() for record in records) + b"\n"
-        day = datetime.fromisoformat(records[0].time).date()
-        path, old_size = private.append(self.bank, f"{_FOLDER}/{day}.jsonl", data)
+        name = f"{_FOLDER}/{datetime.fromisoformat(records[0].time).date()}.jsonl"
+        if is_private(records[0].file):
+            path = self.tree.find_private_state() / name
+            old_size = atomic.append(path, data)
+        else:
+            path, old_size = private.append(self.tree.folder, name, data)
         return lambda: os.truncate(path, old_size)
 
     def list_writes(
@@ -85,8 +91,7 @@ class Journal:
 
     def _list_day_files(self, since: datetime, whole_repository: bool) -> Iterator[Path]:
         first_day = since.date().isoformat()
-        list_folders = private.list_repository_folders if whole_repository else private.folders
-        for folder in list_folders(self.bank):
+        for folder in private.list_readable(self.tree, whole_repository=whole_repository):
             with suppress(OSError):
                 for name in os.listdir(folder / _FOLDER):
                     if name >= first_day and _DAY_FILE.fullmatch(name):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memory_bank import audience
 from memory_bank.errors import BankError
+from memory_bank.markdown.entry import is_private
 from memory_bank.storage import atomic
 from memory_bank.storage.names import LOCAL
 
@@ -36,6 +37,12 @@ class Held:
     scratch: Path
     # The lock file's inode at the time when the lock was taken.
     inode: int
+    # The lock of the private notes, which is taken only for a write to them.
+    private: "Held | None" = None
+
+    def over(self, name: str) -> "Held":
+        """Return the lock that covers a file."""
+        return self.private if self.private and is_private(name) else self
 
     def is_intact(self) -> bool:
         """Say whether the lock file is still the one that was locked.

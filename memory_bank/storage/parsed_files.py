@@ -5,15 +5,17 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
+from typing import NamedTuple
 
 from memory_bank.errors import BankError, Problem
 from memory_bank.markdown import document, encoding, repeats
 from memory_bank.markdown.document import Document
+from memory_bank.markdown.entry import is_private
 from memory_bank.markdown.repeats import Repeat
 from memory_bank.storage import files
 from memory_bank.storage.change_queue import ChangeQueue
 from memory_bank.storage.files import Contents, FileStamp, Listing
+from memory_bank.storage.tree import Tree, join
 
 # Files that an earlier process parsed, each with its stamp if that had settled.
 Recalled = Mapping[str, tuple[Document, FileStamp | None]]
@@ -37,6 +39,11 @@ class Snapshot:
     # Each stamp that is sure to mean its file as it is here, or as too large to be.
     settled: Mapping[str, FileStamp] = field(default_factory=dict)
 
+    @property
+    def shared(self) -> dict[str, Document]:
+        """Return `as_written` without the private notes, of which git has no version."""
+        return {name: file for name, file in self.as_written.items() if not is_private(name)}
+
 
 @dataclass(frozen=True, slots=True)
 class _CachedFile:
@@ -57,19 +64,27 @@ class _Reading:
     repeats: list[Repeat]
 
 
-class ParsedFiles:
-    """The parsed Markdown files of one folder. Thread-safe."""
+class _Swept(NamedTuple):
+    """The listings of a bank's folder and of its private notes, and the files that they meant."""
 
-    def __init__(self, folder: Path, recall: Callable[[], Recalled] = dict) -> None:
+    shared: Listing
+    private: Listing
+    snapshot: Snapshot
+
+
+class ParsedFiles:
+    """The parsed Markdown files of one bank. Thread-safe."""
+
+    def __init__(self, tree: Tree, recall: Callable[[], Recalled] = dict) -> None:
         """Have the first refresh call `recall`, and parse only what has changed since then."""
-        self.folder = folder
+        self.tree = tree
         self._recall = recall
         # What the latest refresh could not read.
         self.skipped: list[Problem] = []
         self._cache: dict[str, _CachedFile] = {}
         self._reading = _Reading({}, {}, {}, [])
         # The last listing and its snapshot, if the same listing is sure to mean the same files.
-        self._reusable: tuple[Listing, Snapshot] | None = None
+        self._reusable: _Swept | None = None
         self._changes: ChangeQueue | None = None
         self._lock = threading.RLock()
 
@@ -81,7 +96,7 @@ class ParsedFiles:
     @contextmanager
     def following_changes(self) -> Iterator[None]:
         """Meanwhile, skip the sweep whenever the system can vouch that nothing has changed."""
-        changes = self._changes = ChangeQueue(self.folder)
+        changes = self._changes = ChangeQueue(self.tree.folder)
         try:
             yield
         finally:
@@ -95,14 +110,17 @@ class ParsedFiles:
                 self._cache.setdefault(name, _CachedFile(recalled, stamp))
             self._recall = dict
             changes = self._changes
-            if changes and changes.is_quiet() and self._reusable:
-                return self._reusable[1]
-            listing = files.sweep(self.folder)
-            if self._reusable and self._reusable[0] == listing:
+            private = self.tree.sweep_private()
+            last = self._reusable if self._reusable and self._reusable.private == private else None
+            if changes and changes.is_quiet() and last:
+                return last.snapshot
+            shared = files.sweep(self.tree.folder)
+            if last and last.shared == shared:
                 if changes:
-                    changes.cover(listing)
-                return self._reusable[1]
+                    changes.cover(shared)
+                return last.snapshot
 
+            listing = join(shared, private)
             self._cache, errors = self._read_changed(listing)
             unreadable = [Problem(name, error.message) for name, error in errors.items()]
             self.skipped = sorted([*listing.skipped, *unreadable])
@@ -128,16 +146,15 @@ class ParsedFiles:
             )
 
             if has_every_stamp:
-                self._reusable = (listing, snapshot)
+                self._reusable = _Swept(shared, private, snapshot)
             else:
                 self._reusable = None
             return snapshot
 
-    def open(self, path: Path) -> tuple[Contents, Document] | None:
+    def open(self, name: str) -> tuple[Contents, Document] | None:
         """Read one file from the disk, whatever its stamp says. Return None if it is not there."""
-        name = path.relative_to(self.folder).as_posix()
         with self._lock:
-            contents = files.read(path, name)
+            contents = files.read(self.tree.path(name), name)
             if not contents:
                 return None
             self._cache[name] = self._parse(name, contents)
@@ -160,7 +177,7 @@ class ParsedFiles:
                 cache[name] = cached
                 continue
             try:
-                if contents := files.read(self.folder / name, name):
+                if contents := files.read(self.tree.path(name), name):
                     cache[name] = self._parse(name, contents)
             except BankError as error:
                 errors[name] = error

@@ -2,6 +2,7 @@
 
 A file is private if git ignores it and does not track it. A rule that ignores the whole bank holds
 nothing back from sync, so what only such a rule covers is less private than what a finer one does.
+Private notes are the most private of all, since no shared server has them either.
 Apart from git, text may not go where more people have permission to read it.
 """
 
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memory_bank.errors import BankError
+from memory_bank.markdown.entry import is_private
 from memory_bank.storage import git_folders
 
 if TYPE_CHECKING:
@@ -32,6 +34,7 @@ class _Secrecy(IntEnum):
     SHARED = 0
     IGNORED_WITH_THE_BANK = 1
     PRIVATE = 2
+    PRIVATE_NOTE = 3
 
 
 class Privacy:
@@ -50,12 +53,14 @@ class Privacy:
 
     def is_private(self, name: str) -> bool:
         """Say whether a rule keeps this file in particular out of git, or may do so."""
-        return self._find_secrecy(name) in (_Secrecy.PRIVATE, None)
+        return self._find_secrecy(name) not in (_Secrecy.SHARED, _Secrecy.IGNORED_WITH_THE_BANK)
 
     def is_more_private(self, name: str, other: str) -> bool:
         """Say whether git may send the file `other` somewhere that it would not send `name`."""
         if name == other:
             return False
+        if is_private(name) or is_private(other):
+            return not is_private(other)
         secrecy = self._find_secrecy(name)
         others_secrecy = self._find_secrecy(other)
         return secrecy is None or others_secrecy is None or secrecy > others_secrecy
@@ -88,6 +93,12 @@ class Privacy:
 
     def refusal(self, source: str, target: str) -> BankError:
         """Return the error for a write that would carry text from `source` to `target`."""
+        if is_private(source):
+            return BankError(
+                "unsafe_write",
+                f"{source} holds private notes, and {target} is shared. Nothing was changed. "
+                "To share a note, save it again without making it private.",
+            )
         if not self.is_more_private(source, target):
             reason = f"More people have permission to read {target} than {source}."
             remedy = "give the two files the same permissions"
@@ -107,11 +118,13 @@ class Privacy:
         """Return the error for a write that would leave shared text only in a private file."""
         return BankError(
             "unsafe_write",
-            f"That would take text from {source} to {target}, which git ignores, so others would "
+            f"That would take text from {source} to {target}, which is private, so others would "
             "lose it. Nothing was changed. If that is meant, move the entry there yourself.",
         )
 
     def _find_secrecy(self, name: str) -> _Secrecy | None:
+        if is_private(name):
+            return _Secrecy.PRIVATE_NOTE
         if name not in self._secrecies:
             try:
                 self._secrecies[name] = None if self._failure else self._ask_rules(name)
@@ -155,6 +168,8 @@ class Privacy:
 
     def _find_readers(self, name: str) -> int:
         """Return the permission bits of those, of the group and others, who can read a file."""
+        if is_private(name):
+            return 0  # Their folder is closed.
         readers = self._planned_readers.get(name, _EVERYBODY)
         path = self._folder / name
         folders = [self._folder / folder for folder in Path(name).parents]

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from memory_bank.markdown.entry import digest
 from memory_bank.storage import atomic, git_folders, lock
+from memory_bank.storage.tree import Tree
 
 T = TypeVar("T")
 
@@ -35,7 +36,15 @@ def store(bank: Path, name: str, data: bytes) -> Path:
 
     The caller must hold the bank's lock.
     """
-    return _write_to_best_folder(bank, name, lambda folder: _write(folder, name, data))
+    return _write_to_best_folder(bank, name, lambda folder: store_in(folder, name, data))
+
+
+def store_in(folder: Path, name: str, data: bytes) -> Path:
+    """Write a file of state as `store` does, but in this folder."""
+    atomic.make_folders(folder)
+    atomic.clear_temporary_files(folder)
+    atomic.replace(folder / name, data, folder, mode=0o600)
+    return folder / name
 
 
 def append(bank: Path, name: str, data: bytes) -> tuple[Path, int]:
@@ -45,6 +54,12 @@ def append(bank: Path, name: str, data: bytes) -> tuple[Path, int]:
         return folder / name, atomic.append(folder / name, data)
 
     return _write_to_best_folder(bank, name, write)
+
+
+def list_readable(tree: Tree, *, whole_repository: bool = False) -> list[Path]:
+    """List the folders whose records this reader may see. Private notes have one of their own."""
+    shared = list_repository_folders(tree.folder) if whole_repository else folders(tree.folder)
+    return [*shared, tree.find_private_state()] if tree.has_private else shared
 
 
 def list_repository_folders(bank: Path) -> list[Path]:
@@ -73,10 +88,3 @@ def _name_state_folder(git: git_folders.GitFolders, bank: Path) -> Path:
 def _can_create(path: Path) -> bool:
     nearest_existing = next(parent for parent in path.parents if parent.exists())
     return os.access(nearest_existing, os.W_OK)
-
-
-def _write(folder: Path, name: str, data: bytes) -> Path:
-    atomic.make_folders(folder)
-    atomic.clear_temporary_files(folder)
-    atomic.replace(folder / name, data, folder, mode=0o600)
-    return folder / name

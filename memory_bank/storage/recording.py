@@ -12,7 +12,7 @@ from typing import NamedTuple
 from memory_bank.markdown import changes as text_changes
 from memory_bank.markdown import compare, document, surroundings
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import Entry, digest, random_id
+from memory_bank.markdown.entry import PRIVATE_FOLDER, Entry, digest, is_private, random_id
 from memory_bank.storage import git_folders
 from memory_bank.storage.draft import FileChange
 from memory_bank.storage.trash import EDITORS_SAVE, EXISTS, AspectChanges, Record
@@ -73,7 +73,7 @@ def describe_write(changes: Sequence[FileChange], bank: Path) -> WriteRecords:
         record = replace(
             blank,
             file=change.name,
-            reason=change.reason or "",
+            reason=_choose_reason(change),
             line=difference.line,
             before=difference.before,
             after=difference.after,
@@ -97,6 +97,14 @@ def hash_aspects(entry: Entry) -> dict[str, str]:
     """Return a short hash of each thing that an entry says, such as its content and its status."""
     aspects = compare.list_aspects(entry)
     return {name: digest(repr(value), length=_HASH_LENGTH) for name, value in aspects.items()}
+
+
+def _choose_reason(change: FileChange) -> str:
+    """Others may read the record of a shared file, so it does not name a private one."""
+    reason = change.reason or ""
+    if is_private(change.name):
+        return reason
+    return "made private" if f" to {PRIVATE_FOLDER}" in reason else reason
 
 
 def _find_touched(change: FileChange) -> _Touched:

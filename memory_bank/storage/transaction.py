@@ -7,6 +7,7 @@ from functools import partial
 from memory_bank import limits
 from memory_bank.errors import BankError, write_failure
 from memory_bank.markdown import document
+from memory_bank.markdown.entry import is_private
 from memory_bank.storage import atomic, files, lock, recording
 from memory_bank.storage.displaced import Displaced
 from memory_bank.storage.draft import FileChange, Overtaken
@@ -30,7 +31,7 @@ class Transaction:
         for change in changes:
             if change.data and len(change.data) > limits.FILE:
                 raise document.too_large(change.name)
-        records = recording.describe_write(changes, self._journal.bank)
+        records = recording.describe_write(changes, self._journal.tree.folder)
         erasers: list[Callable[[], None]] = []
         saved: list[FileChange] = []
         try:
@@ -39,8 +40,9 @@ class Transaction:
             # The records come first, so that no kill can leave a write without them.
             for record in records.trashed:
                 erasers.append(self._journal.trash.put(record).unlink)
-            if records.others:
-                erasers.append(self._journal.append(records.others))
+            for private in (False, True):
+                if part := [each for each in records.others if is_private(each.file) == private]:
+                    erasers.append(self._journal.append(part))
             for change in changes:
                 if not self._save(change):
                     raise Overtaken
@@ -86,7 +88,7 @@ class Transaction:
         is_safe: Callable[[], bool],
     ) -> bool:
         """Put `new_data` in the place of a file, or remove it, and keep what was there."""
-        scratch = self._held.scratch
+        scratch = self._held.over(change.name).scratch
         place = Displaced.make(scratch, change.name, old_data or b"", new_data or b"")
         self.displaced[place] = expected or document.empty(change.name)
         if new_data is None:
@@ -102,7 +104,7 @@ class Transaction:
 
     def _is_untouched(self, change: FileChange) -> bool:
         """Say whether the file is still as the draft read it. Editors and git ignore our lock."""
-        if not self._held.is_intact():
+        if not self._held.over(change.name).is_intact():
             return False
         current = files.read(change.path, change.path.name)
         if not change.before or not current:

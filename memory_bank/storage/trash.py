@@ -14,8 +14,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memory_bank.markdown.changes import Change
-from memory_bank.markdown.entry import digest, random_id
+from memory_bank.markdown.entry import digest, is_private, random_id
 from memory_bank.storage import atomic, private
+from memory_bank.storage.tree import Tree
 
 # The first word of the reason that is stored for a deletion.
 DELETED = "deleted"
@@ -102,8 +103,9 @@ class Record:
 class Trash:
     """The records of one bank."""
 
-    def __init__(self, bank: Path) -> None:
-        self._bank = bank
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._bank = tree.folder
         # Records never change, so each is read only once to learn which requests it answers.
         self._indexed_names: set[str] = set()
         self._path_by_request: dict[str, Path] = {}
@@ -112,9 +114,12 @@ class Trash:
         """Store a record durably, and return its path. The caller must hold the bank's lock."""
         time = _format_time(datetime.fromisoformat(record.time))
         # The digest keeps the records of one write apart.
-        name = f"{time}-{record.id}_{digest(record.file, length=4)}.json"
+        name = f"{_FOLDER}/{time}-{record.id}_{digest(record.file, length=4)}.json"
+        data = record.to_json(indent=1)
         try:
-            return private.store(self._bank, f"{_FOLDER}/{name}", record.to_json(indent=1))
+            if is_private(record.file):
+                return private.store_in(self._tree.find_private_state(), name, data)
+            return private.store(self._bank, name, data)
         except atomic.Unconfirmed as error:
             # The write that this record describes will not happen now.
             with suppress(OSError):
@@ -189,10 +194,7 @@ class Trash:
 
     def _scan(self, whole_repository: bool = False) -> Iterator[os.DirEntry[str]]:
         """Yield the records' files in no particular order."""
-        if whole_repository:
-            states = private.list_repository_folders(self._bank)
-        else:
-            states = private.folders(self._bank)
+        states = private.list_readable(self._tree, whole_repository=whole_repository)
         folders = [state / _FOLDER for state in states]
         for folder in filter(Path.is_dir, folders):
             with os.scandir(folder) as files:

@@ -31,6 +31,8 @@ def settings_file() -> Path:
 
 def data_folder() -> Path:
     """Return the folder for what cannot be made again, such as the global bank."""
+    if folder := _find_xdg_folder("XDG_DATA_HOME", "~/.local/share"):
+        return folder
     import platformdirs
 
     return platformdirs.user_data_path(_APPLICATION, appauthor=False, roaming=True)
@@ -38,10 +40,8 @@ def data_folder() -> Path:
 
 def cache_folder() -> Path:
     """Return the folder for what can be deleted and made again, such as vectors."""
-    if sys.platform == "linux":
-        base = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        if os.path.isabs(base) and base == base.strip():
-            return Path(base, _APPLICATION)
+    if folder := _find_xdg_folder("XDG_CACHE_HOME", "~/.cache"):
+        return folder
     import platformdirs
 
     return platformdirs.user_cache_path(_APPLICATION, appauthor=False)
@@ -107,6 +107,13 @@ def check_path(path: Path) -> str:
     if encoding.scrub(text) != text:
         raise BankError("invalid_argument", "That folder's name is not valid Unicode. Rename it.")
     return text
+
+
+def _find_xdg_folder(variable: str, default: str) -> Path | None:
+    """Answer the plain case on Linux, without the time that importing platformdirs takes."""
+    base = os.environ.get(variable) or os.path.expanduser(default)
+    is_plain = sys.platform == "linux" and os.path.isabs(base) and base == base.strip()
+    return Path(base, _APPLICATION) if is_plain else None
 
 
 # Every search reads the settings, and parsing them takes much longer than reading them.

@@ -27,7 +27,10 @@ def entry(stored: StoredEntry) -> Reply:
     if stored.kind == "session" and stored.outcome:
         reply["outcome"] = clip(stored.outcome)
     return reply | unless_empty(
-        outdated=stored.outdated, collection=stored.collection, page=stored.page
+        private=stored.private,
+        outdated=stored.outdated,
+        collection=stored.collection,
+        page=stored.page,
     )
 
 

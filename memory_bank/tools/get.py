@@ -124,7 +124,7 @@ def _describe_observation(observation: StoredEntry, longest_text: int) -> Reply:
 
 TOOL = Tool(
     "get_memory",
-    "Get one entry whole, such as a cut hit, with its links.",
+    "Get one entry whole, with its links.",
     (
         Argument("id", "Id, title, key or path", required=True, takes_any_word=True),
         Argument("depth", f"Link steps, 1-{limits.LINK_DEPTH}", "integer"),

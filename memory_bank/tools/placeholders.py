@@ -11,7 +11,6 @@ from typing import Any
 from memory_bank.bank import Bank
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown.document import Document
-from memory_bank.storage import names
 
 _WORDS = frozenset(
     {"", "-", "0", "0.0", "false", "null", "none", "nil", "undefined"}
@@ -78,13 +77,13 @@ def _holds_placeholder(values: dict[str, Any], name: str) -> bool:
 
 def _has_path(bank: Bank, name: str) -> bool:
     try:
-        return bool(_read_if_there(bank, name) or names.resolve_folder(bank.folder, name))
+        return bool(_read_if_there(bank, name) or bank.tree.resolve_folder(name))
     except BankError:
         return False  # No file can have that name.
 
 
 def _read_if_there(bank: Bank, name: str) -> Document | None:
-    if (bank.folder / names.resolve(bank.folder, name)).is_file():
+    if bank.tree.path(bank.tree.resolve(name)).is_file():
         return bank.read(name)
     return None
 

@@ -110,7 +110,7 @@ TOOL = Tool(
         FILE_NAME,
         Argument("section_header", "A heading", takes_any_word=True),
         OFFSET,
-        Argument("outline", "Only the headings", "boolean"),
+        Argument("outline", "Headings only", "boolean"),
     ),
     _run,
     read_only=True,

@@ -24,6 +24,7 @@ def to_reply(call: Call, saved: Saved) -> Reply:
     """Say where the entry is, and list as many similar ones as fit."""
     reply = success(id=saved.id, file=saved.file)
     reply |= unless_empty(
+        private=saved.private,
         warnings=saved.warnings,
         replayed=saved.replayed,
         duplicate=saved.duplicate,
@@ -36,6 +37,7 @@ def to_reply(call: Call, saved: Saved) -> Reply:
         return reply | unless_empty(message=" ".join(saved.remarks))
     similar = [
         {"id": entry.id, "content": short_label(entry, SIMILAR_LABEL_LENGTH)}
+        | unless_empty(private=entry.private)
         for entry in saved.similar
     ]
     advice = if_offered(
@@ -59,16 +61,17 @@ TOOL = Tool(
         Argument("title", "Of an entity or spec"),
         Argument(
             "key",
-            "Convention, pattern, focus: a topic; same key replaces. "
+            "Convention, pattern, focus: topic; same key replaces. "
             "Annotation: path::symbol. Observation: its entity",
         ),
         Argument("tags", "To filter by", "array"),
-        Argument("paths", "Globs that a rule is for", "array", limit=inputs.PATH),
+        Argument("paths", "Globs a rule is for", "array", limit=inputs.PATH),
         Argument("status", "todo, doing, blocked, done"),
         CONFIDENCE,
         PIN,
+        Argument("private", "This user only, not in git", "boolean"),
         Argument("links", "relation:target, as solves:ID, part_of:ID", "array", limit=inputs.LINKS),
-        Argument("supersedes", "Id of the entry it replaces", separator=",", limit=inputs.IDS),
+        Argument("supersedes", "Id that it replaces", separator=",", limit=inputs.IDS),
         REQUEST_ID,
         SESSION,
     ),

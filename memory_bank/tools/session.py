@@ -113,7 +113,7 @@ TOOL = Tool(
             required=True,
             choices=("start", "end", "get", "mark"),
         ),
-        Argument("id", "Default: yours or the latest"),
+        Argument("id", "Default: yours or latest"),
         Argument("summary", "What was done or failed", limit=inputs.HANDOFF),
         Argument(
             "next_steps", "One a line. They become tasks", separator="\n", limit=inputs.HANDOFF

@@ -12,8 +12,8 @@ from memory_bank.tools.replies import Reply
 
 WORKSPACE = Argument("workspace", "Path, or global", limit=inputs.PATH)
 FILE_NAME = Argument("file_name", "Such as progress.md", required=True, takes_any_word=True)
-OFFSET = Argument("offset", "A reply's next_offset", "integer")
-REQUEST_ID = Argument("request_id", "Makes retries safe")
+OFFSET = Argument("offset", "From next_offset", "integer")
+REQUEST_ID = Argument("request_id", "For safe retries")
 SESSION = Argument("session", "Id, if not yours")
 PIN = Argument("pinned", "yes: in every brief; no", choices=YES_OR_NO)
 PINNED = {"yes": True, "no": False, "": None}

@@ -59,7 +59,7 @@ TOOL = Tool(
         Argument("clear", "Fields to empty", "array"),
         Argument("move_to", "file or file#section", takes_any_word=True),
         Argument("feedback", "helpful or unhelpful"),
-        Argument("expected_version", "Refuse if changed since"),
+        Argument("expected_version", "Refuse if changed"),
     ),
     _run,
     destructive=True,

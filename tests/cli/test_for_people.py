@@ -63,25 +63,27 @@ def find_unguarded_words(path):
     for node in nodes:
         if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("if_offered"):
             guarded.update(ast.walk(node.args[0]))
-    return [
-        f"{path.name}:{node.lineno} {word}"
+    return {
+        word
         for node in nodes
         if isinstance(node, ast.Constant) and node not in guarded and " " in str(node.value)
         for word in TOOL_WORD.findall(str(node.value))
-    ]
+    }
 
 
 def test_every_sentence_that_names_a_tool_or_an_argument_is_put_in_the_readers_terms():
     package = Path(memory_bank.__file__).parent
-    # These speak to assistants alone. The brief's parts have the next test.
-    others = ("tools/", "server/", "cli/clients/", "api.py", "memory/brief/parts.py")
-    paths = [
-        path
-        for path in package.rglob("*.py")
-        if not path.relative_to(package).as_posix().startswith(others)
-    ]
+    # These call tools, or are tables whose texts go through `if_offered` later.
+    exempt = re.compile(r"server/(?!viewer/)|cli/clients/|tools/selection|memory/brief/parts")
+    unguarded = []
+    for path in package.rglob("*.py"):
+        name = path.relative_to(package).as_posix()
+        if not exempt.match(name):
+            # A tool's reply may name the arguments, but the server may lack another tool.
+            allowed = {*CODE_WORDS, "next_offset"} if name.startswith("tools/") else set()
+            unguarded += [(name, word) for word in find_unguarded_words(path) - allowed]
 
-    assert [word for path in paths for word in find_unguarded_words(path)] == []
+    assert unguarded == []
     assert PERSON.withheld == {*TOOLS, *CODE_WORDS}
 
 

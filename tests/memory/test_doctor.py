@@ -15,6 +15,7 @@ from memory_bank.memory.upkeep import archiving, folding
 from memory_bank.storage import atomic
 from memory_bank.storage.draft import Draft
 from memory_bank.storage.parsed_files import ParsedFiles
+from memory_bank.storage.tree import Tree
 from memory_bank.tools import replies
 
 TODAY = date.today()
@@ -340,7 +341,7 @@ def test_two_branches_that_both_compact_merge_cleanly(aged):
 def test_compaction_of_any_file_loses_no_words_and_no_open_task(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp() / "compacted"
     put(folder / "progress.md", with_markers(text))
-    draft = Draft(ParsedFiles(folder))
+    draft = Draft(ParsedFiles(Tree(folder, has_private=False)))
     before = draft.documents()["progress.md"]
 
     folding.fold(draft)

@@ -305,7 +305,7 @@ def test_the_guard_stops_an_operation_that_forgets_to_ask(project, plan):
     before = tree(project.root)
 
     for run in (bank.change, bank.preview):
-        with pytest.raises(BankError, match="git ignores"):
+        with pytest.raises(BankError, match="is private"):
             run(plan)
 
     assert tree(project.root) == before

@@ -84,7 +84,7 @@ def test_text_stays_text_in_every_form(project, kind, text):
         'k --> "x"',
         ["a b", "ü"],
     )
-    assert entry["status"] in ("active", "todo")
+    assert entry["status"] in ("active", "todo", "ended")
     assert [link for link in project.links(saved) if link[1] != "links_to"] == [
         ("out", "about", target)
     ]

@@ -9,6 +9,7 @@ from support import put
 
 from memory_bank.storage import change_queue, files
 from memory_bank.storage.parsed_files import ParsedFiles
+from memory_bank.storage.tree import Tree
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has inotify")
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has 
 class Followed:
     def __init__(self, folder):
         self.folder = folder
-        self.parsed_files = ParsedFiles(folder)
+        self.parsed_files = ParsedFiles(Tree(folder, has_private=True))
         self.sweeps = 0
 
     def read(self):

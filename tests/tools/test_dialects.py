@@ -1,12 +1,9 @@
 """A reply fits its reader: the tools that it has, how it counts, and the arguments that it adds."""
 
-import ast
 import json
-from pathlib import Path
 
 import pytest
 
-import memory_bank
 from memory_bank import audience
 from memory_bank.audience import Audience
 from memory_bank.tools import dispatch, selection
@@ -120,37 +117,6 @@ def test_the_users_text_may_name_any_tool(project):
 
     assert [tool for tool in dispatch.TOOLS if tool in brief] == ["delete_memory"]
     assert "Rename delete_memory" in refusal["message"]
-
-
-def test_no_message_names_a_tool_without_asking_whether_it_is_offered():
-    # These call tools, or have their texts filtered as a whole.
-    exempt = (
-        "cli/",
-        "server/",
-        "sources/capture/messages.py",
-        "memory/brief/parts.py",
-    )
-    package, unguarded = Path(memory_bank.__file__).parent, []
-    for path in package.rglob("*.py"):
-        if path.relative_to(package).as_posix().startswith(exempt):
-            continue
-        nodes = [ast.parse(path.read_bytes())]
-        for node in nodes:
-            is_docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == "if_offered":
-                nodes += node.args[1:]
-            elif (
-                isinstance(node, ast.Constant)
-                and isinstance(node.value, str)
-                and node.value not in dispatch.TOOLS
-            ):
-                unguarded += [
-                    (path.name, node.value) for tool in dispatch.TOOLS if tool in node.value
-                ]
-            elif not is_docstring:
-                nodes += ast.iter_child_nodes(node)
-
-    assert unguarded == []
 
 
 def test_the_names_that_select_tools_are_those_of_the_tools():

@@ -14,6 +14,7 @@ from memory_bank.memory.recall import log, message
 from memory_bank.memory.recall.finding import Finder, Recalled
 from memory_bank.storage import client_location, locate, projects, registry
 from memory_bank.storage.locate import Launch, Location
+from memory_bank.storage.tree import Tree
 
 # Of one tool's files, only so many are looked up.
 _MOST_FILES = 20
@@ -154,7 +155,7 @@ def _find_place(hook: Hook, event: Event, launch: Launch) -> _Place | None:
             location = locate.default_bank(server_launch)
         except BankError:
             continue
-        if projects.is_bank(location.folder):
+        if Tree(location.folder, has_private=True).exists():
             return _Place(folder, server_launch, location)
     return None
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from memory_bank.cli.clients.conversation import Conversation, Mark
 from memory_bank.cli.clients.events import Event
-from memory_bank.storage import files, git_folders
+from memory_bank.storage import git_folders
+from memory_bank.storage.tree import Tree
 
 _FEWEST_FILES = 3
 # A line of git's log of HEAD, with its time, for a command that rewrites files.
@@ -38,7 +39,10 @@ def write(event: Event, conversation: Conversation, bank_folder: Path) -> str:
 
 def _was_written_since(bank_folder: Path, time: float) -> bool:
     """Say whether a bank has changed since then, other than by a pull or a change of branch."""
-    write_times = [stamp.modified / 1e9 for stamp in files.sweep(bank_folder).stamps.values()]
+    write_times = [
+        stamp.modified / 1e9
+        for stamp in Tree(bank_folder, has_private=True).sweep().stamps.values()
+    ]
     checkout_times = _list_checkout_times(bank_folder)
     return any(
         not any(-_CHECKOUT_SECONDS <= int(written) - logged <= 0 for logged in checkout_times)

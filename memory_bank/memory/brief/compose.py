@@ -25,7 +25,7 @@ from memory_bank.memory.evidence import priority
 from memory_bank.memory.evidence.checker import Checker
 from memory_bank.memory.recovery import notice
 from memory_bank.sources.capture import candidates
-from memory_bank.storage import credentials, git_folders, names, projects, settings
+from memory_bank.storage import credentials, git_folders, names, settings
 
 # The project's name and the branch's are each cut to this in the title.
 _NAME_LENGTH = 40
@@ -156,7 +156,7 @@ def _find_global_rules(
 
 def _report_emptiness(bank: Bank, other_banks: tuple[Path, ...], *, is_empty: bool) -> Part:
     lines = []
-    if not projects.is_bank(bank.folder):
+    if not bank.tree.exists():
         how = if_offered("initialize_memory_bank or the first save_memory", "The first write")
         lines.append(Line(f"There is no memory bank at {bank.folder}. {how} makes one."))
         lines += [Line(f"This repository has one at {folder}.") for folder in other_banks]

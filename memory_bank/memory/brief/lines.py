@@ -71,7 +71,7 @@ def word_entry(entry: Entry, *labels: str, keywords: tuple[str, ...] = ()) -> Li
     reference = entry.id
     if entry.stamp:
         reference += f" {entry.stamp.moment.date()}"
-    prefix = format_prefix(labels)
+    prefix = format_prefix(["private" if entry.private else "", *labels])
     if entry.paths:
         prefix += format_prefix([f"for {', '.join(entry.paths)}"], _PATHS_LENGTH)
     return Line(flatten_entry(entry), prefix, f" [{reference}]", keywords, (entry.id,))

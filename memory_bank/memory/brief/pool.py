@@ -140,10 +140,11 @@ def find_superseded_by_hand(catalog: Catalog) -> set[str]:
     """Return the ids of the entries that a hand-written link supersedes.
 
     A tool marks the old entry as superseded. A person who only writes the link means the same.
+    So does a private note, which leaves a shared entry unmarked.
     """
     ids = set()
     for entry in catalog:
-        if entry.has_bookkeeping:
+        if entry.has_bookkeeping and not (entry.links and entry.private and not entry.is_obsolete):
             continue
         for link in entry.links:
             if link.relation == SUPERSEDES:

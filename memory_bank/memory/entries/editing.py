@@ -121,7 +121,14 @@ def reinstate(draft: Draft, entry: Entry, earlier: set_aside.Earlier) -> Entry:
 
 
 def create_page(
-    draft: Draft, kind: str, title: str, now: datetime, fields: Mapping[str, str], body: Revision
+    draft: Draft,
+    kind: str,
+    title: str,
+    now: datetime,
+    fields: Mapping[str, str],
+    body: Revision,
+    *,
+    private: bool = False,
 ) -> Entry:
     """Create an entry that is a file of its own, with `fields` as its front matter."""
     entry_id = fields.get("id") or random_id()
@@ -133,7 +140,7 @@ def create_page(
         date = f"{now:%Y-%m-%d %H:%M:%S}"
         name = title
     front_matter = {"id": entry_id, "kind": kind, "title": title, "date": date, **fields}
-    document = draft.open(pages.file_name(homes.FOLDERS[kind], name, entry_id))
+    document = draft.open(pages.file_name(homes.find_folder(kind, private=private), name, entry_id))
     document = edit.with_front_matter(document, edit.front_matter_values(front_matter))
     assert document.page
     document, _ = edit.revise(document, document.page, body)

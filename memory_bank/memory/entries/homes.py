@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memory_bank.markdown import append, outline
 from memory_bank.markdown.append import Spot
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import default_status
+from memory_bank.markdown.entry import PRIVATE_FOLDER, default_status
 from memory_bank.markdown.outline import Heading
 from memory_bank.markdown.vocabulary import Role
 from memory_bank.storage.draft import Draft
@@ -52,10 +52,13 @@ FOLDERS = {"entity": "entities", "spec": "specs", "session": "sessions"}
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[_*`<>\[\]#!:;,-]")
 
 
-def find_place(draft: Draft, kind: str, status: str) -> tuple[Document, Spot]:
+def find_place(
+    draft: Draft, kind: str, status: str, *, private: bool = False
+) -> tuple[Document, Spot]:
     """Return the file for a new entry, and the spot in it. Either may be new."""
     home = HOMES[kind]
-    documents = _find_existing_files(draft.documents(), home)
+    folder = PRIVATE_FOLDER if private else ""
+    documents = _find_existing_files(draft.documents(), home, folder)
     roles = [Role(kind, default_status(kind))]
     # A finished task goes under "Done" if there is such a heading.
     if kind == "task" and status != default_status(kind):
@@ -65,9 +68,14 @@ def find_place(draft: Draft, kind: str, status: str) -> tuple[Document, Spot]:
             if spot := append.spot_for(document, role, in_order=kind == "plan"):
                 return document, spot
 
-    document = documents[0] if documents else draft.open(home.files[0])
+    document = documents[0] if documents else draft.open(folder + home.files[0])
     document = with_title(document, Heading(home.heading))
     return document, append.standing_list(document, Heading(home.heading, 2))
+
+
+def find_folder(kind: str, *, private: bool) -> str:
+    """Return the folder for a new entry that is a file of its own."""
+    return PRIVATE_FOLDER + FOLDERS[kind] if private else FOLDERS[kind]
 
 
 def with_title(document: Document, first_heading: Heading | None) -> Document:
@@ -82,6 +90,9 @@ def with_title(document: Document, first_heading: Heading | None) -> Document:
     return document.splice(0, 0, f"# {title}\n")
 
 
-def _find_existing_files(documents: Mapping[str, Document], home: Home) -> list[Document]:
-    top_level = {name.lower(): file for name, file in documents.items() if "/" not in name}
-    return [top_level[name.lower()] for name in home.files if name.lower() in top_level]
+def _find_existing_files(
+    documents: Mapping[str, Document], home: Home, folder: str
+) -> list[Document]:
+    wanted = [folder + name.lower() for name in home.files]
+    found = {name.lower(): file for name, file in documents.items() if name.lower() in wanted}
+    return [found[name] for name in wanted if name in found]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, quoted
-from memory_bank.markdown.entry import PLAIN_LINK, SUPERSEDES, Entry, Link
+from memory_bank.markdown.entry import PLAIN_LINK, SUPERSEDES, Entry, Link, is_private
 from memory_bank.memory import inputs
 from memory_bank.memory.entries.catalog import Catalog, is_file, normalize_name, short_label
 from memory_bank.memory.entries.graph import Graph
@@ -79,6 +79,8 @@ def with_labels(links: Iterable[ResolvedLink], privacy: Privacy, holder: str) ->
     labels = {}
     for resolved in links:
         file = resolved.target.file
+        if resolved.relation == SUPERSEDES and resolved.target.private and not is_private(holder):
+            continue  # Its status says that it is superseded, and nobody else could follow a link.
         if resolved.reveals_name and privacy.is_more_private(file, holder):
             raise BankError(
                 "unsafe_write",
@@ -97,6 +99,19 @@ def label_for(target: Entry, privacy: Privacy, holder: str) -> str:
 def find_superseded(links: Iterable[ResolvedLink]) -> list[Entry]:
     """Return the entries that these links supersede."""
     return [resolved.target for resolved in links if resolved.relation == SUPERSEDES]
+
+
+def find_to_mark(links: Iterable[ResolvedLink], *, by_private: bool) -> list[Entry]:
+    """Return the entries that get the status "superseded".
+
+    A private note replaces a shared entry for its owner alone, so that entry stays as it is.
+    """
+    return [entry for entry in find_superseded(links) if entry.private or not by_private]
+
+
+def list_to_adopt(links: Iterable[ResolvedLink], *, by_private: bool) -> list[Entry]:
+    """Return the targets whose ids are to be written down. A private link leaves no such trace."""
+    return [link.target for link in links if link.target.private or not by_private]
 
 
 def warn_of_rivals(catalog: Catalog, new: Entry, links: Iterable[ResolvedLink]) -> list[str]:

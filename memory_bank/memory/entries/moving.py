@@ -11,7 +11,7 @@ from urllib.parse import quote
 from memory_bank.errors import BankError, quoted
 from memory_bank.markdown import append, document, edit, mentions, move, outline
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import TASK_KINDS, Entry
+from memory_bank.markdown.entry import TASK_KINDS, Entry, is_private
 from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.mentions import Target
 from memory_bank.markdown.outline import Heading
@@ -128,7 +128,7 @@ def rename_files(draft: Draft, destinations: Mapping[str, str]) -> tuple[list[st
 
     reasons = {old: f"renamed {old} to {new}" for old, new in new_names.items()}
     for old_name, new in renamed.items():
-        mode = (draft.folder / old_name).stat().st_mode & _PERMISSION_BITS
+        mode = draft.tree.path(old_name).stat().st_mode & _PERMISSION_BITS
         draft.put_first(new, reasons[old_name], mode=mode)
     for other in repaired:
         draft.put(other, reasons[renaming.causes[other.name]])
@@ -205,9 +205,11 @@ def _announce_new_file(draft: Draft, name: str) -> str:
 
 
 def _announce_hiding(draft: Draft, source: str, target: str) -> list[str]:
-    if draft.privacy.is_more_private(target, source):
-        return [f"Git ignores {target}, so this text is now private."]
-    return []
+    if not draft.privacy.is_more_private(target, source):
+        return []
+    if is_private(target):
+        return ["This text is now private."]
+    return [f"Git ignores {target}, so this text is now private."]
 
 
 def _choose_status(before: Entry, moved: Entry, heading_status: str, crosses_archive: bool) -> str:

@@ -101,7 +101,7 @@ def keep_open_steps(draft: Draft, file: str, new_steps: str) -> None:
     repeated = {make_key(item.content) for item in split(new_steps).values()}
     for entry in list(draft.open(file).entries):
         if is_step(entry) and entry.is_open and make_key(entry.content) not in repeated:
-            target, spot = homes.find_place(draft, "task", entry.status)
+            target, spot = homes.find_place(draft, "task", entry.status, private=entry.private)
             if not draft.privacy.may_carry(file, target.name):
                 continue
             document = draft.open(file)

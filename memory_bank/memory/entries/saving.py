@@ -41,6 +41,7 @@ class NewEntry:
     status: str = ""
     # Other bookkeeping, such as tags and confidence, in its written form.
     fields: dict[str, str] = field(default_factory=dict)
+    private: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +58,17 @@ def place(
 ) -> Placed:
     """Add the entry, unless it is there already or replaces the one that has its key.
 
-    An entry that is more private than the new one would be does not count for either.
+    An entry that is more private than the new one would be does not count for either, and for a
+    private note no shared entry does.
     """
     new = _fill_in(catalog, new)
     superseded = linking.find_superseded(links)
+    marked = linking.find_to_mark(links, by_private=new.private)
     find_home = cache(lambda: _name_home(draft, catalog, new))
 
     def counts(entry: Entry) -> bool:
+        if new.private:
+            return entry.private
         return not draft.privacy.is_more_private(entry.file, find_home())
 
     predecessor = _find_entry_to_replace(catalog, new, superseded, counts)
@@ -80,10 +85,10 @@ def place(
     if duplicate and "pinned" in new.fields and not duplicate.pinned:
         editing.adopt(draft, [duplicate])
         duplicate = editing.revise(draft, duplicate, Revision(fields={"pinned": "yes"}), None)
-    if duplicate and not rivals and all(entry.status == "superseded" for entry in superseded):
+    if duplicate and not rivals and all(entry.status == "superseded" for entry in marked):
         return Placed(duplicate, "duplicate")
 
-    touched = [link.target for link in links] + rivals
+    touched = linking.list_to_adopt(links, by_private=new.private) + rivals
     if existing := duplicate or predecessor:
         touched.append(existing)
     editing.adopt(draft, touched)
@@ -95,7 +100,7 @@ def place(
         open_to_it = [old for old in superseded if draft.privacy.may_carry(old.file, find_home())]
         labels = linking.with_labels(links, draft.privacy, find_home()) if links else {}
         placed = _add(draft, _inherit_from(open_to_it, new), labels, author)
-    editing.supersede(draft, superseded)
+    editing.supersede(draft, marked)
     editing.revise_all(draft, dict.fromkeys(rivals, Revision(status="resolved")))
     sessions.record_write(draft, author)
     return placed
@@ -104,7 +109,14 @@ def place(
 def _fill_in(catalog: Catalog, new: NewEntry) -> NewEntry:
     """Give an observation its entity's id as key, and a file of its own a title."""
     if new.kind == "observation":
-        return replace(new, key=_find_entity(catalog, new.key).id)
+        entity = _find_entity(catalog, new.key, private=new.private)
+        if new.private and not entity.private:
+            raise BankError(
+                "invalid_argument",
+                f"An observation stands in its entity's file, and {entity.file} is shared. "
+                "Save a private note that links to the entity.",
+            )
+        return replace(new, key=entity.id, private=entity.private)
     if new.kind in FILE_KINDS and not new.title:
         first_line = new.content.partition("\n")[0].strip("#* \t")
         title = clip(" ".join(first_line.split()), _LONGEST_DERIVED_TITLE)
@@ -115,10 +127,12 @@ def _fill_in(catalog: Catalog, new: NewEntry) -> NewEntry:
 def _name_home(draft: Draft, catalog: Catalog, new: NewEntry) -> str:
     """Return the file that a new entry would go to. For a page, that is a name like its own."""
     if new.kind in FILE_KINDS:
-        return pages.file_name(homes.FOLDERS[new.kind], new.title, random_id())
+        return pages.file_name(
+            homes.find_folder(new.kind, private=new.private), new.title, random_id()
+        )
     if new.kind == "observation":
-        return _find_entity(catalog, new.key).file
-    document, _ = homes.find_place(draft, new.kind, _choose_status(new))
+        return _find_entity(catalog, new.key, private=new.private).file
+    document, _ = homes.find_place(draft, new.kind, _choose_status(new), private=new.private)
     return document.name
 
 
@@ -126,7 +140,7 @@ def _choose_status(new: NewEntry) -> str:
     return default_status(new.kind) if new.status in ("", "active") else new.status
 
 
-def _find_entity(catalog: Catalog, reference: str) -> Entry:
+def _find_entity(catalog: Catalog, reference: str, *, private: bool) -> Entry:
     all_pages = [document.page for document in catalog.documents.values()]
     entities = [page for page in all_pages if page and page.kind == "entity"]
     file = catalog.path(reference)
@@ -138,6 +152,7 @@ def _find_entity(catalog: Catalog, reference: str) -> Entry:
             if normalize_name(entity.title) == normalize_name(reference)
         ]
     matches = [entity for entity in matches if not entity.is_obsolete] or matches
+    matches = [entity for entity in matches if entity.private == private] or matches
     if len(matches) == 1:
         return matches[0]
     if matches:
@@ -280,13 +295,15 @@ def _add(draft: Draft, new: NewEntry, labels: dict[Link, str], author: Author) -
         if new.kind == "session":
             fields |= sessions.handoff_fields(draft, author)
         body = Revision(new.content, status=status, link=labels)
-        page = editing.create_page(draft, new.kind, new.title, author.now(), fields, body)
+        page = editing.create_page(
+            draft, new.kind, new.title, author.now(), fields, body, private=new.private
+        )
         return Placed(page, "added")
 
     if new.kind == "observation":
         document, spot = _find_end_of_entity(draft, new.key)
     else:
-        document, spot = homes.find_place(draft, new.kind, status)
+        document, spot = homes.find_place(draft, new.kind, status, private=new.private)
     box, status_word = marks_for(new.kind, status)
     bookkeeping = {"id": random_id(), "kind": new.kind} | fields
     head = Head(

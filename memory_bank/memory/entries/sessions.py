@@ -15,7 +15,7 @@ from memory_bank.errors import BankError, clip
 from memory_bank.git.branches import CurrentBranch
 from memory_bank.markdown import blocks, items
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import Entry, Link, digest, is_random_id, random_id
+from memory_bank.markdown.entry import Entry, Link, digest, is_private, is_random_id, random_id
 from memory_bank.markdown.forms import Revision
 from memory_bank.memory.entries import editing, linking
 from memory_bank.memory.entries.author import Author
@@ -184,9 +184,14 @@ def record_write(draft: Draft, author: Author, updated: Iterable[Entry] = ()) ->
     """Give the author's session its file, and list there the older entries that it has changed."""
     if author.is_unstarted or not _is_issued(author.session):
         return
+    changes = draft.changes()
+    if changes and all(is_private(change.name) for change in changes):
+        return  # A session's file is shared, and must not show even that there was a write.
     page = _open_file(draft, author)
     links = {}
     for entry in updated:
+        if entry.private:
+            continue
         if entry.has_bookkeeping and author.session not in (entry.id, entry.field("session")):
             links[Link(UPDATED, entry.id)] = linking.label_for(entry, draft.privacy, page.file)
     if links:
@@ -240,7 +245,7 @@ def _open_file(draft: Draft, author: Author) -> Entry:
 
 def _has_had_a_file(draft: Draft, author: Author) -> bool:
     """Say whether the session has a file that a checkout or a stash has taken out of sight."""
-    writes = Journal(draft.folder).list_writes(datetime.now(UTC) - _LONGEST_SESSION)
+    writes = Journal(draft.tree).list_writes(datetime.now(UTC) - _LONGEST_SESSION)
     return any(author.session in write.changed for write in writes)
 
 

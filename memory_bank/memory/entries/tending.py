@@ -115,7 +115,7 @@ def _unarchive(draft: Draft, entries: Sequence[Entry]) -> list[Entry]:
 
 def _move_home(draft: Draft, entry: Entry) -> None:
     """Move an entry to where a new one of its kind would go."""
-    document, _ = homes.find_place(draft, entry.kind, entry.status)
+    document, _ = homes.find_place(draft, entry.kind, entry.status, private=entry.private)
     heading = Heading(homes.HOMES[entry.kind].heading)
     moved = unarchiving.move_entry(draft, entry, document.name, heading).entry
     if entry.status not in (moved.status, "archived"):  # The heading has given it another.

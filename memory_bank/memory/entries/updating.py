@@ -101,7 +101,8 @@ def apply_changes(
     if changes.move_to and not catalog.is_whole_file(entries[0]):
         touched = list(entries)
     touched += [backlink.source for backlink in links_to_cut]
-    editing.adopt(draft, [*touched, *freed, *(link.target for link in links)])
+    by_private = all(entry.private for entry in entries)
+    editing.adopt(draft, [*touched, *freed, *linking.list_to_adopt(links, by_private=by_private)])
     editing.revise_all(draft, revisions)
 
     revised = {}
@@ -109,7 +110,7 @@ def apply_changes(
         revised[entry] = entry if is_file(entry) else editing.current(draft, entry)[1]
         if not changes.unlink_all:
             _check_unlinked(revised[entry], revision.unlink)
-    editing.supersede(draft, linking.find_superseded(links))
+    editing.supersede(draft, linking.find_to_mark(links, by_private=by_private))
     for link, source in links_to_cut:
         editing.revise(draft, source, Revision(unlink=[link]), f'changed "{short_label(source)}"')
     for entry in freed:
@@ -263,6 +264,8 @@ def _find_no_longer_superseded(
         if link.relation != SUPERSEDES or link not in removed_links:
             continue
         for old in graph.catalog.candidates(link.target, entry.file):
+            if entry.private and not old.private:
+                continue  # That link never set it aside.
             if old.status in set_aside.STATUSES and len(graph.successors(old)) == 1:
                 freed.append(old)
     return freed
@@ -295,6 +298,8 @@ def _check_unique(catalog: Catalog, entry: Entry, kind: str, key: str, title: st
         return
     for other in catalog:
         if other.kind != kind or other.id == entry.id or other.is_obsolete:
+            continue
+        if other.private != entry.private:
             continue
         if normalize_name(other.field("key")) != normalize_name(key):
             continue

@@ -16,6 +16,7 @@ from pathlib import Path
 from memory_bank.git import births, timeline
 from memory_bank.git.births import Births
 from memory_bank.git.timeline import Change, CodeCommit, Timeline
+from memory_bank.markdown.entry import is_private
 from memory_bank.memory.evidence.cache import Cache, History
 from memory_bank.memory.evidence.checkout import Checkout
 from memory_bank.storage import git_folders, run_git, settings
@@ -154,7 +155,7 @@ class Project:
         prefix = self._bank_repository.prefix
         # Each record is two letters of status, a space and the path.
         paths = {record[3:].removeprefix(prefix) for record in os.fsdecode(output).split("\0")}
-        return names & paths
+        return {name for name in names if name in paths or is_private(name)}
 
     @cached_property
     def files(self) -> list[str]:

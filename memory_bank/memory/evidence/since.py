@@ -3,8 +3,10 @@
 import posixpath
 from collections import Counter
 from datetime import datetime
+from itertools import filterfalse
 
 from memory_bank.git.timeline import CodeCommit
+from memory_bank.markdown.entry import is_private
 from memory_bank.memory.evidence.project import Project
 from memory_bank.storage.parsed_files import Snapshot
 
@@ -22,7 +24,8 @@ def describe(project: Project, snapshot: Snapshot) -> list[str]:
         return []
     last = history.births.last
     last_time = float(history.births.times.get(last, 0))
-    for name in project.uncommitted_notes:
+    # A private note may have been written on any branch, and brings no shared one up to date.
+    for name in filterfalse(is_private, project.uncommitted_notes):
         modified = snapshot.stamps[name].modified / 1e9
         if modified > last_time:
             last, last_time = project.commit_at(modified), modified

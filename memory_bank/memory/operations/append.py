@@ -11,7 +11,7 @@ from memory_bank.markdown.outline import Heading
 from memory_bank.memory import inputs
 from memory_bank.memory.entries import checkboxes, homes, replay, sessions
 from memory_bank.memory.scope import Scope, operation
-from memory_bank.storage import files, names
+from memory_bank.storage import names
 from memory_bank.storage.draft import Draft
 
 
@@ -52,7 +52,7 @@ def append(
     inputs.require(file=file, content=content)
     heading = inputs.parse_heading(section)
     inputs.check_storable(content, section)
-    name = names.target(scope.bank.folder, file).relative_to(scope.bank.folder).as_posix()
+    name = scope.bank.tree.target(file)
     request = ("append", request_id, name, content, section, session) if request_id else ()
     author = scope.author(session, request)
 
@@ -86,7 +86,7 @@ def _choose_kind(document: Document, heading: Heading | None, content: str) -> s
 
 
 def _warn_of_close_names(draft: Draft, new_name: str) -> list[str]:
-    close_names = names.close_to(new_name, files.sweep(draft.folder).stamps)
+    close_names = names.close_to(new_name, draft.tree.sweep().stamps)
     if not close_names:
         return []
     return [f"The file is new; close names that were already there: {quoted(close_names)}."]

@@ -18,7 +18,6 @@ from memory_bank.memory.recovery import notice
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.memory.upkeep import archiving, changed_since, checks, folding, stripped
 from memory_bank.memory.upkeep.findings import CheckedBank, Finding
-from memory_bank.storage import projects
 from memory_bank.storage.draft import Draft
 
 Action = Literal["mend", "fold", "archive"]
@@ -118,7 +117,7 @@ def open_bank(scope: Scope) -> CheckedBank:
 
 
 def _require_bank(scope: Scope) -> None:
-    if not projects.is_bank(scope.bank.folder):
+    if not scope.bank.tree.exists():
         # `git clean` takes a whole bank that was never committed.
         advice = notice.write_warnings(scope.bank, Catalog({}))
         advice = advice or [if_offered("initialize_memory_bank makes one.")]

@@ -84,8 +84,8 @@ def _find_codec(encoding_name: str) -> str:
 
 def _prepare(bank: Bank, file_name: str, codec: str, mixed: bool | None) -> _Conversion:
     """Read and decode one note, and refuse it if the result would not be a good one."""
-    name = names.resolve(bank.folder, file_name)
-    path = names.confine(bank.folder, name)
+    name = bank.tree.resolve(file_name)
+    path = bank.tree.path(bank.tree.confine(name))
     contents = files.read(path, name)
     if not contents:
         raise names.not_found_error(name, bank.refresh().names)

@@ -51,7 +51,7 @@ def list_events(
 ) -> list[HistoryEvent]:
     """Return the latest changes to what `reference` names, or if that is empty, to anything."""
     repository = Repository.of(scope.bank.folder)
-    with closing(History(repository, scope.bank.refresh().as_written)) as history:
+    with closing(History(repository, scope.bank.refresh().shared)) as history:
         if reference:
             found = _find_events(history, catalog, reference, since)
         else:

@@ -16,6 +16,7 @@ from memory_bank.memory.scope import Scope, operation
 from memory_bank.search import storing
 from memory_bank.sources.capture import daemon
 from memory_bank.storage import atomic, lock, private
+from memory_bank.storage.tree import Tree
 
 _MARK = "[purged]"
 # The name of a file cannot have brackets everywhere.
@@ -48,9 +49,9 @@ def purge(scope: Scope, text: str) -> Purged:
     documents = scope.bank.refresh().documents
     eraser = _Eraser(text, documents.keys())
     file_count = 0
-    if any(_list_private_files(scope.bank.folder)):
+    if any(_list_private_files(scope.bank.tree)):
         with lock.hold(scope.bank.folder):
-            paths = list(_list_private_files(scope.bank.folder))
+            paths = list(_list_private_files(scope.bank.tree))
             file_count = sum(_purge_file(path, eraser) for path in paths)
     # An index holds a text as stems in any order, so it cannot be blanked out.
     storing.discard_all()
@@ -109,8 +110,11 @@ def _make_pattern(text: str) -> re.Pattern[str]:
     return re.compile(f"(?P<text>{gap.join(words)})", re.IGNORECASE)
 
 
-def _list_private_files(bank: Path) -> Iterator[Path]:
-    for folder in (*private.list_repository_folders(bank), changes.get_snapshot_folder()):
+def _list_private_files(tree: Tree) -> Iterator[Path]:
+    for folder in (
+        *private.list_readable(tree, whole_repository=True),
+        changes.get_snapshot_folder(),
+    ):
         yield from (path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
     if daemon.log_file().is_file():
         yield daemon.log_file()

@@ -10,7 +10,7 @@ from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
 from memory_bank.markdown import items
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import PLAIN_LINK, RULING_KINDS, SUPERSEDES, Entry
+from memory_bank.markdown.entry import PLAIN_LINK, RULING_KINDS, SUPERSEDES, Entry, is_private
 from memory_bank.memory import inputs, lookup
 from memory_bank.memory.entries import (
     annotations,
@@ -63,6 +63,11 @@ class Saved:
     # What undoes it. Empty if nothing had to be written.
     write_id: str = ""
 
+    @property
+    def private(self) -> bool:
+        """Say whether the entry is a private note."""
+        return is_private(self.file)
+
 
 @dataclass(frozen=True, slots=True)
 class _Drafted:
@@ -89,6 +94,7 @@ def save(
     status: str = "",
     confidence: str = "",
     pinned: bool = False,
+    private: bool = False,
     links: Iterable[str] = (),
     supersedes: str | Sequence[str] = "",
     request_id: str = "",
@@ -96,6 +102,9 @@ def save(
 ) -> Saved:
     """Add an entry, unless the bank has it already or it replaces the one with its key."""
     new = _parse_entry(kind, content, title, key, tags, status, confidence)
+    if not isinstance(private, bool):
+        raise BankError("invalid_argument", "private must be True or False.")
+    new = replace(new, private=private)
     if pinned:
         new = replace(new, fields=new.fields | {"pinned": "yes"})
     if globs := reach.parse_paths(paths, scope.bank.location.project):
@@ -108,7 +117,9 @@ def save(
     request: tuple[str, ...] = ()
     if request_id:
         # The hash of this is stored in the entry, so its form must stay the same in every release.
-        request = ("save", request_id, json.dumps([*astuple(new), links, supersedes, session]))
+        *said, _ = astuple(new)
+        verb = "save privately" if private else "save"
+        request = (verb, request_id, json.dumps([*said, links, supersedes, session]))
     author = scope.author(session, request)
     anchor = annotations.Anchor()
     if new.kind == "annotation":
@@ -200,6 +211,8 @@ def _write_remarks(before: Catalog, placed: Placed, superseded: list[Entry]) -> 
     if placed.how == "replaced":
         return []
     remarks = list(placed.remarks)
+    if entry.private and (shared := [old.id for old in superseded if not old.private]):
+        remarks.append(f"For everybody else, {', '.join(shared)} stays in force.")
     if links := _find_links_left_behind(entry, superseded):
         listed = clip(", ".join(links), _LONGEST_LINK_LIST)
         remarks.append(f"The old entry's links were not copied: {listed}.")

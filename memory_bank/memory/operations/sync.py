@@ -134,7 +134,7 @@ def list_changes(scope: Scope, since: str = "") -> ChangesSince:
     start: str | datetime = since.strip()
     with suppress(BankError):  # If it is no time, it is a commit or a cursor.
         start = inputs.parse_time(since.strip(), zone)
-    found = changes.since(repository, scope.bank.refresh().as_written, start)
+    found = changes.since(repository, scope.bank.refresh().shared, start)
     return ChangesSince(
         [EntryChange.of(difference, zone) for difference in found.differences],
         found.cursor,

@@ -72,7 +72,7 @@ def list_recent(bank: Bank, catalog: Catalog) -> list[Loss]:
     seen.times = {key: when for key, when in earlier.times.items() if key in settled & watched}
     for loss in real:
         key = _get_key(loss)
-        seen.times[key] = earlier.times.get(key) or _find_last_change(bank.folder, loss)
+        seen.times[key] = earlier.times.get(key) or _find_last_change(bank, loss)
     if seen != earlier:
         _save(bank, seen)
     return [loss for loss in real if seen.times[_get_key(loss)] >= oldest]
@@ -132,9 +132,9 @@ def _get_key(loss: Loss) -> str:
     return f"{loss.id} {loss.latest.id}"
 
 
-def _find_last_change(folder: Path, loss: Loss) -> float:
+def _find_last_change(bank: Bank, loss: Loss) -> float:
     """Return when the entry's file last changed, or if that is gone, the nearest folder."""
-    file = folder / loss.latest.file
+    file = bank.tree.path(loss.latest.file)
     for path in (file, *file.parents):
         with suppress(OSError):
             status = path.stat()

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from memory_bank.errors import BankError
 from memory_bank.markdown import edit, lines, split
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import Entry
+from memory_bank.markdown.entry import PRIVATE_FOLDER, Entry, is_private
 from memory_bank.markdown.forms import Revision
 from memory_bank.memory.entries import moving
 from memory_bank.storage.draft import Draft
@@ -49,6 +49,13 @@ def archive(draft: Draft, before: datetime) -> list[Entry]:
     return moved + _archive_pages(draft, pages)
 
 
+def _name_archive(name: str) -> str:
+    """Return where a file's old entries go. Private notes have an archive of their own."""
+    if is_private(name):
+        return PRIVATE_FOLDER + FOLDER + name.removeprefix(PRIVATE_FOLDER)
+    return FOLDER + name
+
+
 def _archive_pages(draft: Draft, pages: list[Entry]) -> list[Entry]:
     """Move as many whole files as can go, and return their entries.
 
@@ -58,7 +65,7 @@ def _archive_pages(draft: Draft, pages: list[Entry]) -> list[Entry]:
     if not pages:
         return []
     with suppress(BankError):
-        moving.rename_files(draft, {page.file: FOLDER + page.file for page in pages})
+        moving.rename_files(draft, {page.file: _name_archive(page.file) for page in pages})
         return pages
     if len(pages) == 1:
         return []
@@ -80,7 +87,7 @@ def _is_old(entry: Entry, before: datetime) -> bool:
 
 def _keeps_its_readers(draft: Draft, name: str) -> bool:
     """Tell whether archiving a file's text would neither share it nor hide it."""
-    target = draft.open(FOLDER + name).name
+    target = draft.open(_name_archive(name)).name
     return draft.can_carry(name, target) and not draft.privacy.is_more_private(target, name)
 
 
@@ -91,7 +98,7 @@ def _can_move_whole(document: Document, page: Entry) -> bool:
 
 def _archive_entries(draft: Draft, source: Document, entries: Collection[Entry]) -> list[Entry]:
     """Move as many of a file's entries as can go safely, and return them."""
-    target = draft.open(FOLDER + source.name)
+    target = draft.open(_name_archive(source.name))
     if not split.is_sound(target):
         return []
     leaving = split.separable(source, entries)

@@ -13,6 +13,7 @@ from memory_bank.memory import hazards
 from memory_bank.memory.upkeep.findings import CheckedBank, Finding
 from memory_bank.storage import files, names, settings
 from memory_bank.storage.run_git import Repository
+from memory_bank.storage.tree import Tree
 
 
 def check_syntax(bank: CheckedBank) -> Iterator[Finding]:
@@ -95,7 +96,7 @@ def check_merge_driver(bank: CheckedBank) -> Iterator[Finding]:
     """Report git settings that would merge the bank by line instead of by entry."""
     try:
         repository = Repository.of(bank.location.folder)
-        driver_by_file = driver.merged_by(repository, list(bank.snapshot.documents))
+        driver_by_file = driver.merged_by(repository, list(bank.snapshot.shared))
     except BankError:
         # A bank need not be in a repository.
         return
@@ -129,7 +130,11 @@ def _read_unparsed_files(bank: CheckedBank) -> dict[str, str]:
         if name not in bank.snapshot.documents:
             # Another check reports a file that cannot be read.
             with suppress(BankError):
-                if contents := files.read(bank.location.folder / name, name, limits.SEARCHED_NOTE):
+                if contents := files.read(
+                    Tree(bank.location.folder, has_private=True).path(name),
+                    name,
+                    limits.SEARCHED_NOTE,
+                ):
                     texts[name] = encoding.decode(contents.data).text
     return texts
 
