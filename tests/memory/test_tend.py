@@ -210,3 +210,14 @@ def test_each_kind_lists_its_statuses(notes):
 
     assert tend.list_statuses(task)[:5] == ["todo", "doing", "blocked", "done", "dropped"]
     assert tend.list_statuses(question) == ["active", "resolved", "superseded", "archived"]
+
+
+def test_undoing_the_first_write_of_a_session_keeps_its_later_handoff(notes):
+    started = notes.session("start")["id"]
+    edited = update.update(notes.scope, "The lexer", content="The linker")
+    notes.session("end", summary="Linked it")
+
+    restore.undo(notes.scope, edited.write_id)
+
+    assert notes.text("activeContext.md") == CONTEXT
+    assert session.get(notes.scope, started).handoff.summary == "Linked it"

@@ -114,7 +114,8 @@ class Undo:
     def _would_disturb_later_entries(self, current: document.Document, record: Record) -> bool:
         """Say whether a write only added lines, and later ones need its file or its heading."""
         if record.created:
-            return not any(other.change.lost_lines for other in self._records)
+            is_moved_into = any(other.change.lost_lines for other in self._records)
+            return not (record.reason and is_moved_into)
         if record.change.lost_lines or not _list_added(record):
             return False
         if not changes.is_intact(current.text, record.change):
