@@ -72,11 +72,13 @@ def test_a_bank_without_git_or_dates_is_cleared_one_key_at_a_time(project, actio
         "activeContext.md",
         f"## Current Focus: the parser\n\n### Details\n\n{nested}\n"
         "## Next Steps\n\n- [ ] Ship\n  - [ ] Tag\n- [ ] Test\n- [ ] Test\n- [ ] Test\n\n"
-        "## Open Questions\n\n- Which port?\n",
+        "## Open Questions\n\n- Which port?\n\n## Known Issues\n\n- It hangs\n",
     )
+    days = [f"## 2020-01-0{day}\n\n### Next steps\n\n- Port part {day}\n\n" for day in (1, 2)]
+    project.put("progress.md", "".join(days))
     project.restart()
     items = listed(project)
-    assert len(items) == 15
+    assert len(items) == 18
 
     for item in items:
         assert settle(project, [item], action).undo_id

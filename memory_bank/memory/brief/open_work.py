@@ -20,8 +20,13 @@ class OpenItems:
     """The open tasks, or the open questions, with the most important first."""
 
     entries: list[Entry]
-    # How many more are open according to their heading, but were judged not to be.
-    doubted: int
+    # Those that are open according to their heading, but were judged not to be.
+    held_back: list[Entry]
+
+    @property
+    def doubted(self) -> int:
+        """Count the entries that are held back."""
+        return len(self.held_back)
 
 
 class _TaskOrder(NamedTuple):
@@ -61,7 +66,7 @@ def find_tasks(pool: EntryPool) -> OpenItems:
         if not is_done_elsewhere or task.has_bookkeeping or _states_own_status(pool, task):
             tasks.append(task)
     tasks = sorted(_drop_history(pool, tasks), key=partial(_order_task, pool))
-    return OpenItems(tasks, doubted=len(listed_as_open) - len(tasks))
+    return OpenItems(tasks, _list_others(listed_as_open, tasks))
 
 
 def find_questions(pool: EntryPool) -> OpenItems:
@@ -74,8 +79,7 @@ def find_questions(pool: EntryPool) -> OpenItems:
         if (_is_question(entry) and pool.is_current_work(entry)) or is_proposal(pool, entry)
     ]
     still_open = _drop_history(pool, questions + undecided)
-    doubted = len(questions) - sum(entry.kind == "question" for entry in still_open)
-    return OpenItems(pool.dated_first(still_open), doubted)
+    return OpenItems(pool.dated_first(still_open), _list_others(questions, still_open))
 
 
 def is_proposal(pool: EntryPool, decision: Entry) -> bool:
@@ -84,6 +88,11 @@ def is_proposal(pool: EntryPool, decision: Entry) -> bool:
         return False
     status = properties.find_status_text(decision.content)
     return properties.is_undecided(status or pool.documents[decision.file].front.word("status"))
+
+
+def _list_others(entries: list[Entry], kept: list[Entry]) -> list[Entry]:
+    kept_ids = {entry.id for entry in kept}
+    return [entry for entry in entries if entry.id not in kept_ids]
 
 
 def _order_task(pool: EntryPool, task: Entry) -> _TaskOrder:

@@ -18,10 +18,12 @@ _REMEDY = "Say that it still holds, or finish, drop or pin it."
 
 
 def find(bank: CheckedBank, state: CurrentState) -> Iterator[Finding]:
-    """Report the focus, tasks, plans and questions that are old, or whose age is not known."""
+    """Report the focus, tasks, questions and issues that are old, or whose age is not known."""
+    work = [*state.focus.entries, *state.tasks.entries, *state.plans, *state.questions.entries]
     # What the brief holds back would take the place of what is settled.
-    work = [*state.focus.entries, *state.focus.held_back]
-    work += [*state.tasks.entries, *state.plans, *state.questions.entries]
+    work += [*state.focus.held_back, *state.tasks.held_back, *state.questions.held_back]
+    # A list of known issues goes stale as tasks do. A dated error is a lesson, which keeps.
+    work += [entry for entry in state.problems if entry.kind == "error" and not entry.stamp]
     for entry in dict.fromkeys(work):
         if not entry.pinned and (problem := _describe_age(bank, entry)):
             yield bank.make_finding(entry, CHECK, problem, _REMEDY)
