@@ -114,7 +114,7 @@ class Trash:
         """Store a record durably, and return its path. The caller must hold the bank's lock."""
         time = _format_time(datetime.fromisoformat(record.time))
         # The digest keeps the records of one write apart.
-        name = f"{_FOLDER}/{time}-{record.id}_{digest(record.file, length=4)}.json"
+        name = f"{_FOLDER}/{time}-{record.id}_{digest(record.file)}.json"
         data = record.to_json(indent=1)
         try:
             if is_private(record.file):
