@@ -30,6 +30,10 @@ COLLECTION_PASSAGES = 200_000
 
 SOURCE_FILE = 1 * MB
 
+# For another program's store: its size if it is one file, and its files if it is a folder.
+IMPORTED_FILE = 128 * MB
+IMPORTED_FILES = 100_000
+
 # How many steps a caller may follow from an entry or a symbol, and how many nodes a map may have.
 LINK_DEPTH = 3
 CODE_DEPTH = 10

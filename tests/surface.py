@@ -14,6 +14,7 @@ import anyio
 import click
 from click.testing import CliRunner
 from support import Project, add_settings, git, transcript_folder
+from support.stores import entity, put_graph
 
 import memory_bank
 from memory_bank.cli.commands import cli
@@ -330,6 +331,8 @@ def own_commands(tour, home):
         tour.command(name, *words)
     tour.put("torn.md", "<<<<<<< a\n- one\n||||||| o\n- none\n=======\n- two\n>>>>>>> b\n")
     tour.command("resolve")
+    graph = put_graph(home / "memory.jsonl", entity("Worker", "Polls"), "A broken line")
+    tour.command("import", graph)
 
 
 def sync(tour, home):

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import pytest
 from support import git, needs_git
+from support.stores import FILLERS
 
 from memory_bank.cli.commands import cli
 from memory_bank.markdown import document
@@ -156,6 +157,20 @@ def test_a_write_of_many_files_goes_through_their_entries_once(project):
         project.status()
         counts.append(count_calls(rename))
     assert counts[1] < MOST_GROWTH * counts[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fill", FILLERS.values(), ids=FILLERS)
+def test_an_import_and_its_undo_go_through_the_notes_once(project, tmp_path, fill):
+    def count_both(count):
+        source = fill(tmp_path / str(count), count)
+        importing = count_calls(lambda: project.run("import", source))
+        write_id = project.scope.bank.journal.list_writes()[-1].id
+        return importing, count_calls(lambda: project.run("restore", write_id))
+
+    count_both(1)  # This loads the modules, which would hide much else.
+    for few, many in zip(count_both(40), count_both(160), strict=True):
+        assert many < MOST_GROWTH * few
 
 
 def test_files_that_are_archived_together_keep_their_links(project):

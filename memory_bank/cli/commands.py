@@ -6,6 +6,7 @@ from collections import UserDict
 from collections.abc import Iterable, Mapping
 from importlib import import_module
 from itertools import pairwise
+from keyword import iskeyword
 from typing import Any
 
 import click
@@ -33,6 +34,7 @@ _SECTIONS = {
     "Getting started": {
         "init": "files",
         "setup": "setup",
+        "import": "importing",
         "status": "status",
         "completion": "completion",
     },
@@ -88,7 +90,7 @@ class _LazyCommands(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         module = import_module(f"memory_bank.cli.{self.data[name]}")
-        return getattr(module, name.replace("-", "_"))
+        return getattr(module, f"{name}_" if iskeyword(name) else name.replace("-", "_"))
 
 
 class _Commands(Group):

@@ -291,8 +291,8 @@ def _with_nested(block: Block, depth: int) -> Block:
     head_end = 1 + items.count_wrapped(block.body.split("\n"))
     below = text_lines[head_end:]
     assert block.item
-    # Any other dated item keeps its checklist as text.
-    may_have_tasks = not block.is_dated or _is_task(block.item)
+    # Any other item that is dated, or that a tool wrote, keeps its checklist as text.
+    may_have_tasks = not (block.is_dated or block.is_written) or _is_task(block.item)
     has_tasks = may_have_tasks and _NESTED_TASK.search("\n" + "".join(below))
     if not has_tasks and not items.BOOKKEEPING.search("".join(below)):
         return block

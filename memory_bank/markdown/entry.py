@@ -133,6 +133,11 @@ class Entry(NamedTuple):
         return is_private(self.file)
 
     @property
+    def is_imported(self) -> bool:
+        """Return whether this is a page that came from another memory program."""
+        return bool(self.field("imported"))
+
+    @property
     def sort_time(self) -> float:
         """Return a time to sort by, or 0 if it is undated. A date with no zone is read as UTC."""
         if not self.stamp:
@@ -216,6 +221,11 @@ def digest(*parts: str, length: int = HASH_LENGTH) -> str:
 
     sha256 = hashlib.sha256("\0".join(parts).encode()).digest()
     return _to_base32(sha256[:_HASH_BYTES])[:length]
+
+
+def fixed_id(*parts: str) -> str:
+    """Return an id like those of `random_id`, which is the same whenever these strings are."""
+    return digest(*parts, length=_RANDOM_ID_LENGTH)
 
 
 def derive_id(entry_id: str, *parts: str) -> str:

@@ -125,8 +125,10 @@ def _is_own_entry(piece: Piece, page: Entry) -> bool:
     block = piece.blocks[0]
     if block.type == "mark" or not block.item:
         return False
-    # A handoff's next steps are a record of that day, and not the task list.
-    return block.has_id or (block.item.mark == "box" and page.kind != "session")
+    # A handoff's next steps are a record of that day, and not the task list. Nor are the boxes in a
+    # note from another program.
+    has_tasks = page.kind != "session" and not page.is_imported
+    return block.has_id or (block.item.mark == "box" and has_tasks)
 
 
 def _read_piece(piece: Piece, file: FileFacts) -> Entry:

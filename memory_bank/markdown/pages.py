@@ -32,6 +32,7 @@ FIELDS = (
     "branch",
     "ended",
     "outcome",
+    "imported",
 )
 _EMPTY_COMMENT = "<!-- -->"
 LONGEST_SLUG = 40

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from aged_bank import DELETED, OLD_DECISION, OLD_FOCUS, OLD_NOTE, OLD_SESSION, OLD_TASK
 from support import Site, git
 from support.command import run_command
+from support.stores import fill_basic_memory
 
 from memory_bank import MemoryBank
 
@@ -78,6 +79,10 @@ def _write_three_versions(project):
     text = (project / "memory-bank/decisionLog.md").read_text()
     for name, added in (("base", ""), ("ours", "- Ours\n"), ("theirs", "- Theirs\n")):
         (project.parent / name).write_text(text + added)
+
+
+def _write_a_store(project):
+    fill_basic_memory(project.parent / "store", 20)
 
 
 def _leave_a_conflict(project):
@@ -170,6 +175,7 @@ CASES = [
     command(f"restore {OLD_DECISION}"),
     command("append progress.md 'One more'"),
     command("save task 'Ship it'"),
+    command("import ../store", before=_write_a_store),
     command("tasks --done t0000001"),
     command(f"edit {OLD_DECISION} 'Use MariaDB'"),
     command(f"pin {OLD_DECISION}"),

@@ -20,6 +20,7 @@ from memory_bank.memory.brief.pool import (
 from memory_bank.memory.entries.catalog import Catalog
 
 _MAX_SAVED_NOTES = 3
+_MAX_IMPORTED_RULES = 5
 # A dated note up to this long, in a file of prose, only says that the file was edited.
 _LONGEST_EDIT_NOTICE = 200
 
@@ -105,7 +106,10 @@ def _find_project_description(pool: EntryPool) -> list[Entry]:
 
 def _find_conventions(pool: EntryPool) -> list[Entry]:
     saved_patterns = [entry for entry in pool.active("pattern") if entry.has_bookkeeping]
-    return pool.dated_first(pool.active("convention", "preference") + saved_patterns)
+    rules = pool.dated_first(pool.active("convention", "preference") + saved_patterns)
+    # An import must not crowd out the rules that were written for this bank.
+    imported = [entry for entry in rules if entry.is_imported]
+    return [entry for entry in rules if not entry.is_imported] + imported[:_MAX_IMPORTED_RULES]
 
 
 def _find_decisions(pool: EntryPool) -> list[Entry]:

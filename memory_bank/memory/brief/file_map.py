@@ -10,7 +10,7 @@ from memory_bank.memory.brief.layout import Part
 from memory_bank.memory.brief.lines import Line, collapse_spaces
 from memory_bank.storage import credentials
 
-# A folder with more files than this gets one line.
+# A folder with more files than this gets one line, as does each source of imported notes.
 _MOST_FILES_IN_A_FOLDER = 8
 _MOST_HEADINGS = 6
 
@@ -26,6 +26,7 @@ def describe_files(documents: Mapping[str, Document], usual_files: Collection[st
     crowded = {
         folder for folder, count in counts.items() if folder and count > _MOST_FILES_IN_A_FOLDER
     }
+    crowded.update(_find_folder(document) for document in others if _is_imported(document))
     alone = [document for document in others if _find_folder(document) not in crowded]
 
     def list_lines() -> Iterator[Line]:
@@ -44,7 +45,13 @@ def _is_worth_naming(document: Document) -> bool:
     return any(not entry.is_obsolete and not entry.has_bookkeeping for entry in listed)
 
 
+def _is_imported(document: Document) -> bool:
+    return bool(document.page and document.page.is_imported and "/" in document.name)
+
+
 def _find_folder(document: Document) -> str:
+    if _is_imported(document):
+        return document.name.rpartition("/")[0]
     folder, slash, _ = document.name.partition("/")
     return folder if slash else ""
 

@@ -147,7 +147,8 @@ def find_superseded_by_hand(catalog: Catalog) -> set[str]:
         if entry.has_bookkeeping and not (entry.links and entry.private and not entry.is_obsolete):
             continue
         for link in entry.links:
-            if link.relation == SUPERSEDES:
+            # An imported note's link may lead to one of ours only because the titles are alike.
+            if link.relation == SUPERSEDES and not entry.is_imported:
                 targets = catalog.candidates(link.target, entry.file)
                 if len(targets) == 1:
                     ids.add(targets[0].id)

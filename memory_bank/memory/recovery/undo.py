@@ -26,6 +26,7 @@ from memory_bank.storage.trash import DELETED, EXISTS, RESTORED, Record
 
 # Each costs two small merges.
 _MOST_EARLIER_DELETIONS = 20
+_MOST_FILES_NAMED = 3
 
 
 class Undo:
@@ -62,6 +63,10 @@ class Undo:
         self.cautions += kept + kept_apart
         changed_files = {change.name for change in self._draft.changes()}
         remarks = []
+        removed = {file for file in changed_files if not self._draft.exists(file)}
+        if len(removed) > _MOST_FILES_NAMED:
+            remarks.append(f"Removed {len(removed):,} files, which that write made.")
+            results = {file: remark for file, remark in results.items() if file not in removed}
         for file, remark in results.items():
             if file in changed_files:
                 remarks.append(remark)
@@ -90,7 +95,7 @@ class Undo:
             source = Source(record.before, record.encoding, bytes.fromhex(record.bom))
             draft.put(document.parse(current.name, source), self._reason, mode=record.mode)
             return f"Restored {record.file}."
-        if record.created and exists and current.text == record.after:
+        if record.created and exists and _is_as_made(current, record):
             draft.remove(current.name, self._reason)
             return f"Removed {record.file}, which that write made."
         if not record.encoding and self._would_disturb_later_entries(current, record):
@@ -254,6 +259,15 @@ class Undo:
         if not kept:
             return []
         return [f"What the write added has been changed since, so it stays: {now.describe(kept)}."]
+
+
+def _is_as_made(current: document.Document, record: Record) -> bool:
+    """Say whether a file that the write made is unchanged, or at most reformatted."""
+    if current.text == record.after:
+        return True
+    # Saved entries are compared one by one, since a mere sign can be a new status.
+    is_one_text = bool(current.page) or not any(entry.fields for entry in current.entries)
+    return is_one_text and compare.join_words(current.text) == compare.join_words(record.after)
 
 
 def _list_added(record: Record) -> list[str]:
