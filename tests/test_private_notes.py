@@ -249,13 +249,39 @@ def test_superseding_a_shared_entry_holds_for_the_owner_alone(shop):
     shop.commit()
     shared = shop.id_of("Use Redis")
 
-    own = keep(shop, "decision", f"Use a {WORD}", supersedes=shared)
+    saved = shop.ok(
+        "save_memory",
+        kind="decision",
+        content=f"Use Redis, {WORD}",
+        supersedes=shared,
+        private=True,
+    )
+    own = saved["id"]
 
     assert is_untouched(shop)
-    assert "Redis" not in shop.brief()
+    assert "everybody else" in saved["warnings"][0] and "similar" not in saved
+    assert shared not in shop.brief()
     assert shop.links(shared) == [("in", "supersedes", own)]
     shop.update(own, status="archived")
     assert "Use Redis" in shop.brief()
+
+
+def test_a_private_note_puts_no_shared_one_in_doubt(shop):
+    shop.put("decisionLog.md", f"## Decisions\n\n- {OLD} - Use Postgres for the queue\n")
+    shop.put("progress.md", "## Tasks\n\n- [ ] Port the billing workers\n")
+    keep(shop, "decision", "Do not use Postgres for the queue")
+    keep(shop, "change", "Port the billing workers")
+    assert shop.ok("maintain_memory", action="review")["findings"] == []
+
+    shop.save("decision", "Do not use Postgres for the queue")
+    shop.save("change", "Port the billing workers")
+    assert len(shop.ok("maintain_memory", action="review")["findings"]) == 2
+
+
+def test_a_private_handoff_is_marked(shop):
+    entry = keep(shop, "session")
+
+    assert f"Last handoff [{entry}] (private, " in shop.brief()
 
 
 def test_a_shared_entry_supersedes_a_private_one_without_naming_it(shop):

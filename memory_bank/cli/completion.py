@@ -27,10 +27,16 @@ def completion(shell: str) -> None:
     """Print the script that makes Tab complete in bash, zsh or fish.
 
     \b
-    To install it, run the line for your shell, and open a new one:
-    echo 'eval "$(memory-bank completion bash)"' >> ~/.bashrc
-    echo 'eval "$(memory-bank completion zsh)"' >> ~/.zshrc
-    memory-bank completion fish > ~/.config/fish/conf.d/memory-bank.fish
+    To install it, run the lines for your shell, and open a new one:
+    memory-bank completion bash > ~/.memory-bank.bash
+    echo '. ~/.memory-bank.bash' >> ~/.bashrc
+
+    \b
+    memory-bank completion zsh > ~/.memory-bank.zsh
+    echo '. ~/.memory-bank.zsh' >> ~/.zshrc
+
+    \b
+    memory-bank completion fish > ~/.config/fish/completions/memory-bank.fish
     """
     script_class = get_completion_class(shell)
     assert script_class

@@ -3,7 +3,7 @@
 import click
 
 from memory_bank.cli import output
-from memory_bank.memory.entries.catalog import short_label
+from memory_bank.memory.entries.catalog import mark_if_private, short_label
 from memory_bank.memory.operations.get import EntryDetails, EntryLink
 from memory_bank.memory.operations.search import Hit
 from memory_bank.memory.results import EntryChange, HistoryEvent, StoredEntry
@@ -110,7 +110,8 @@ def _print_link(link: EntryLink) -> None:
     if link.depth > 1:
         arrow = f"{link.via} {arrow}"
     if link.entry:
-        end = f"{link.entry.id}  {short_label(link.entry, _LONGEST_LABEL)}"
+        label = short_label(link.entry, _LONGEST_LABEL)
+        end = f"{link.entry.id}  {mark_if_private(label, link.entry.private)}"
     elif link.candidates:
         end = f"{link.target} (one of {', '.join(link.candidates)})"
     else:

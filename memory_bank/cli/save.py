@@ -13,7 +13,7 @@ from memory_bank.cli.options import (
     shared_options,
     text_or_stdin,
 )
-from memory_bank.memory.entries.catalog import short_label
+from memory_bank.memory.entries.catalog import mark_if_private, short_label
 from memory_bank.memory.operations import save as saving
 from memory_bank.tools import save as save_tool
 from memory_bank.tools.tool import Call
@@ -77,7 +77,6 @@ def save(options: Options, /, kind: str, text: str, **others: Any) -> None:
     else:
         output.line(f"Saved to {saved.file}. Id: {saved.id}")
     for entry in saved.similar:
-        output.warning(
-            f"Similar to {entry.id}: {short_label(entry, save_tool.SIMILAR_LABEL_LENGTH)}"
-        )
+        label = short_label(entry, save_tool.SIMILAR_LABEL_LENGTH)
+        output.warning(f"Similar to {entry.id}: {mark_if_private(label, entry.private)}")
     output.warnings(saved.warnings)

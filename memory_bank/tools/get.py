@@ -106,6 +106,7 @@ def _describe_link(link: EntryLink) -> Reply:
     if other := link.entry:
         reply |= {"id": other.id, "title": short_label(other, LINK_LABEL_LENGTH)}
         reply |= {"kind": other.kind, "status": other.status, "file": other.file}
+        reply |= unless_empty(private=other.private)
     elif link.candidates:
         reply |= {"target": clip(link.target), "candidates": link.candidates[:_MOST_CANDIDATES]}
     else:

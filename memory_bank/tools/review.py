@@ -9,7 +9,7 @@ from memory_bank.audience import if_offered
 from memory_bank.errors import clip
 from memory_bank.storage import credentials
 from memory_bank.tools import fitting
-from memory_bank.tools.replies import Reply, success
+from memory_bank.tools.replies import Reply, success, unless_empty
 from memory_bank.tools.tool import Call
 
 if TYPE_CHECKING:
@@ -46,4 +46,4 @@ def _describe(entry: Doubted) -> Reply:
         "content": clip(credentials.mask(content), _LONGEST_CONTENT),
         "reason": entry.reason,
         "evidence": clip(entry.evidence, _LONGEST_EVIDENCE),
-    }
+    } | unless_empty(private=entry.private)

@@ -99,7 +99,8 @@ def _fit_handoff(handoff: Handoff, room: int) -> Reply:
 
 def _describe_entry(entry: StoredEntry) -> Reply:
     content = clip(entry.title_and_content, _LONGEST_ENTRY)
-    return {"id": entry.id, "kind": entry.kind, "status": entry.status, "content": content}
+    reply = {"id": entry.id, "kind": entry.kind, "status": entry.status, "content": content}
+    return reply | unless_empty(private=entry.private)
 
 
 TOOL = Tool(

@@ -11,7 +11,7 @@ from memory_bank.memory.brief import lines, parts
 from memory_bank.memory.brief.layout import Part
 from memory_bank.memory.brief.lines import Line
 from memory_bank.memory.entries import next_steps, sessions
-from memory_bank.memory.entries.catalog import Catalog, short_label
+from memory_bank.memory.entries.catalog import Catalog, mark_if_private, short_label
 from memory_bank.memory.entries.sessions import Session
 
 _MAX_ENTRIES_NAMED = 3
@@ -38,7 +38,7 @@ def describe_sessions(
 
 def _write_heading(handoff: Session, branch: CurrentBranch) -> str:
     """Return a heading such as "Last handoff [q4m8z1kd7ce] (2026-03-02, on main, cline)"."""
-    labels = []
+    labels = ["private" if handoff.entry.private else ""]
     # A handoff whose date is unknown has the timestamp 0.
     if handoff.ended and handoff.ended.timestamp():
         labels.append(handoff.ended.date().isoformat())
@@ -135,7 +135,11 @@ def _summarise_work(catalog: Catalog, session: Session, recorded: list[Entry]) -
     # A session links to the entries that it updated.
     for link in session.entry.links:
         entries += catalog.with_id(link.target)
-    names = [short_label(entry) for entry in entries if not entry.is_obsolete]
+    names = [
+        mark_if_private(short_label(entry), entry.private)
+        for entry in entries
+        if not entry.is_obsolete
+    ]
     if not names:
         return "0 recorded"
     return f"{len(names)} recorded, last: {'; '.join(names[:_MAX_ENTRIES_NAMED])}"

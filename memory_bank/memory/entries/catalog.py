@@ -274,6 +274,11 @@ def short_label(entry: HasText, length: int = 60) -> str:
     return ""
 
 
+def mark_if_private(label: str, private: bool) -> str:
+    """Return an entry's words as they are shown among those of others."""
+    return f"(private) {label}" if private else label
+
+
 def find_nearest(reference: str, entries_by_name: Mapping[str, Entry]) -> list[Entry]:
     """Return the few entries whose names a mistyped `reference` may have meant."""
     text = normalize_name(reference)[:_LONGEST_NAME]

@@ -117,12 +117,17 @@ def list_to_adopt(links: Iterable[ResolvedLink], *, by_private: bool) -> list[En
 def warn_of_rivals(catalog: Catalog, new: Entry, links: Iterable[ResolvedLink]) -> list[str]:
     """Return a warning for each entry that had already superseded what `new` supersedes.
 
-    The caller probably holds an old id, and meant the entry that is in force now.
+    The caller probably holds an old id, and meant the entry that is in force now. A private note
+    also gets one for each shared entry, which it does not replace for others.
     """
     graph = Graph(catalog)
     replaced = find_superseded(links)
     in_force = [graph.in_force(old) for old in replaced if old.status == "superseded"]
-    warnings = []
+    warnings = [
+        f"{old.id} is shared, so it leaves your brief, and stays in force for everybody else."
+        for old in replaced
+        if new.private and not old.private
+    ]
     for rival in dict.fromkeys(in_force):
         if not rival or rival.id == new.id or rival in replaced:
             continue

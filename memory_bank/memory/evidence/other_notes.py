@@ -86,9 +86,15 @@ def list_opponents(case: Case, entry: Entry) -> list[Entry]:
         other
         for other in case.look_up(_list_stance_keys, keys)
         if other.id != entry.id
+        and _may_speak_of(other, entry)
         and any(stances.disagree(ours, theirs) for ours in own for theirs in _read_stances(other))
         and not _are_kept_apart(entry, other)
     ]
+
+
+def _may_speak_of(other: Entry, entry: Entry) -> bool:
+    """A private note puts no shared one in doubt, since settling that would change it for all."""
+    return entry.private or not other.private
 
 
 def _are_kept_apart(entry: Entry, other: Entry) -> bool:
@@ -176,6 +182,8 @@ def _find_report(case: Case, task: Entry) -> Entry | None:
 
 
 def _may_report(case: Case, finished: Entry, task: Entry) -> bool:
+    if not _may_speak_of(finished, task):
+        return False
     if _ONLY_IN_PART.search(wording.headline(finished)) and not _ONLY_IN_PART.search(task.content):
         return False
     if task.stamp and finished.stamp:

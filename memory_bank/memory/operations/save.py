@@ -211,8 +211,6 @@ def _write_remarks(before: Catalog, placed: Placed, superseded: list[Entry]) -> 
     if placed.how == "replaced":
         return []
     remarks = list(placed.remarks)
-    if entry.private and (shared := [old.id for old in superseded if not old.private]):
-        remarks.append(f"For everybody else, {', '.join(shared)} stays in force.")
     if links := _find_links_left_behind(entry, superseded):
         listed = clip(", ".join(links), _LONGEST_LINK_LIST)
         remarks.append(f"The old entry's links were not copied: {listed}.")
@@ -267,4 +265,10 @@ def _list_similar(scope: Scope, drafted: _Drafted, zone: tzinfo) -> list[StoredE
         logging.getLogger(__name__).exception("Could not look for similar entries")
         return []
     catalog = Catalog(drafted.documents)
-    return [StoredEntry.of(entry, zone, catalog.line(entry)) for entry in similar]
+    # What a private note supersedes may still be active.
+    replaced = {link.target for link in drafted.placed.entry.links if link.relation == SUPERSEDES}
+    return [
+        StoredEntry.of(each, zone, catalog.line(each))
+        for each in similar
+        if each.id not in replaced
+    ]
