@@ -4,7 +4,6 @@ import itertools
 import math
 import re
 import sqlite3
-from abc import ABC, abstractmethod
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
@@ -73,7 +72,7 @@ class _FileOrder(NamedTuple):
     lines: list[int]
 
 
-class Keywords(ABC):
+class Keywords:
     """Entries that can be searched by their words: an `Index`, or the stored copy of one.
 
     Each entry has a row number, which stands for it in results because it is far quicker to hash.
@@ -87,18 +86,6 @@ class Keywords(ABC):
         db.execute(_NO_TEMPORARY_FILES)
         self._cached_matches: dict[str, Matches] = {}
         self._cached_match_count = 0
-
-    @abstractmethod
-    def with_id(self, entry_id: str) -> list[Entry]:
-        """Return the entries that have this id: more than one only in a merge conflict."""
-
-    @abstractmethod
-    def successors_of(self, entry_id: str) -> list[Entry]:
-        """Return the entries that directly supersede the one with this id."""
-
-    @abstractmethod
-    def with_field(self, name: str) -> list[Entry]:
-        """Return the entries that have a value for this bookkeeping field."""
 
     def having(self, expression: str) -> set[int]:
         """Find the rows that match `expression`."""
@@ -168,7 +155,6 @@ class Index(Keywords):
         self.version = 0
 
         self._file_orders: dict[str, _FileOrder] = {}
-        self._by_id: dict[str, list[Entry]] = {}
         self._vocabulary: set[str] = set()
         self._last_row_in_vocabulary = 0
         self._has_stored_vocabulary = False
@@ -225,21 +211,6 @@ class Index(Keywords):
             with self.db:
                 self.db.execute("INSERT INTO entries(entries) VALUES ('optimize')")
             self._has_removed = False
-
-    def with_id(self, entry_id: str) -> list[Entry]:
-        """Return the entries that have this id: more than one only in a merge conflict."""
-        if not self._by_id:
-            for entry in self.rows:
-                self._by_id.setdefault(entry.id, []).append(entry)
-        return in_fixed_order(self._by_id.get(entry_id, ()))
-
-    def successors_of(self, entry_id: str) -> list[Entry]:
-        """Return the entries that directly supersede the one with this id."""
-        return in_fixed_order(self.successors.get(entry_id, ()))
-
-    def with_field(self, name: str) -> list[Entry]:
-        """Return the entries that have a value for this bookkeeping field."""
-        return in_fixed_order(entry for entry in self.rows if entry.field(name))
 
     def line(self, entry: Entry) -> int:
         """Return the number of the line where `entry` starts, counted from 1."""
@@ -299,7 +270,6 @@ class Index(Keywords):
                 self.successors.setdefault(old_id, set()).add(entry)
         self.version += 1
         self._has_removed |= bool(removed)
-        self._by_id = {}
         self._clear_cached_matches()
 
 
@@ -330,11 +300,6 @@ def list_words(entry: Entry) -> set[str]:
     """Return the entry's words as they are spelt."""
     text = f"{entry.title} {entry.content} {entry.section} {entry.field('key')}"
     return {*words.significant_words(text), *(fold(tag) for tag in entry.tags if tag.isalpha())}
-
-
-def in_fixed_order(entries: Iterable[Entry]) -> list[Entry]:
-    """Sort entries by file and id, since their rows depend on how the index was filled."""
-    return sorted(entries, key=lambda entry: (entry.file, entry.id, entry.content))
 
 
 def _open_in_memory() -> sqlite3.Connection:

@@ -23,7 +23,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown import encoding
 from memory_bank.markdown.entry import Entry, Link
 from memory_bank.markdown.stamp import Stamp
-from memory_bank.search.index import Keywords, in_fixed_order
+from memory_bank.search.index import Keywords
 from memory_bank.storage import files, user
 from memory_bank.storage.tree import Tree
 
@@ -92,28 +92,12 @@ class StoredIndex(Keywords):
     def __exit__(self, *_: object) -> None:
         self.db.close()
 
-    def with_id(self, entry_id: str) -> list[Entry]:
-        """Return the entries that have this id: more than one only in a merge conflict."""
-        return self._find_marked("id", entry_id)
-
-    def successors_of(self, entry_id: str) -> list[Entry]:
-        """Return the entries that directly supersede the one with this id."""
-        return self._find_marked("supersedes", entry_id)
-
-    def with_field(self, name: str) -> list[Entry]:
-        """Return the entries that have a value for this bookkeeping field."""
-        return self._find_marked("field", name)
-
     def select(self, query: str, *values: object) -> list[Any]:
         """Run a query, and return its rows."""
         try:
             return super().select(query, *values)
         except sqlite3.Error as error:
             raise StoredIndexError(str(error)) from error
-
-    def _find_marked(self, sort: str, value: str) -> list[Entry]:
-        rows = self.select("SELECT row FROM marks WHERE sort = ? AND value = ?", sort, value)
-        return in_fixed_order(self.entries[row] for (row,) in rows)
 
 
 class _StoredEntries(Mapping[int, Entry]):

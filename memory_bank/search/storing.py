@@ -39,9 +39,8 @@ _TABLES = """
     CREATE TABLE IF NOT EXISTS header (data BLOB);
     -- Each entry, by its row in the index.
     CREATE TABLE IF NOT EXISTS records (row INTEGER PRIMARY KEY, data BLOB);
-    -- What else an entry can be found by: its id, its fields' names, and what it supersedes.
-    CREATE TABLE IF NOT EXISTS marks (sort, value, row, PRIMARY KEY (sort, value, row))
-        WITHOUT ROWID;
+    -- The rows of the entries that supersede another.
+    CREATE TABLE IF NOT EXISTS successors (row INTEGER PRIMARY KEY);
     -- Each word as it is spelt, and how many entries have it.
     CREATE TABLE IF NOT EXISTS words (word PRIMARY KEY, uses) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS texts (name PRIMARY KEY, data BLOB);
@@ -192,12 +191,11 @@ class IndexStore:
         removed = {row: self._entries[row] for row in self._entries.keys() - index.entries.keys()}
         added = {row: entry for row, entry in index.entries.items() if row not in self._entries}
         db.executemany("DELETE FROM records WHERE row = ?", zip(removed))
-        db.executemany(
-            "DELETE FROM marks WHERE sort = ? AND value = ? AND row = ?", _list_marks(removed)
-        )
+        db.executemany("DELETE FROM successors WHERE row = ?", zip(removed))
         records = zip(added, map(stored.pack_entry, added.values()), strict=True)
         db.executemany("INSERT INTO records VALUES (?, ?)", records)
-        db.executemany("INSERT OR IGNORE INTO marks VALUES (?, ?, ?)", _list_marks(added))
+        successors = [row for row, entry in added.items() if list_superseded_ids(entry)]
+        db.executemany("INSERT INTO successors VALUES (?)", zip(successors))
 
         uses = Counter(word for entry in added.values() for word in list_words(entry))
         uses.subtract(word for entry in removed.values() for word in list_words(entry))
@@ -276,7 +274,7 @@ def _resume(index: Index) -> tuple[dict[str, Document], list[str]]:
         documents[name] = _unpack_layout(layout, data, entries)
         if is_as_parsed:
             as_parsed.append(name)
-    successors = index.select("SELECT row FROM marks WHERE sort = 'supersedes'")
+    successors = index.select("SELECT row FROM successors")
     index.resume(documents, entries, [row for (row,) in successors])
     return documents, as_parsed
 
@@ -301,16 +299,6 @@ def _weigh_findings(document: Document) -> int:
 
 def _count_findings(documents: Mapping[str, Document]) -> dict[str, int]:
     return {name: len(document.findings) for name, document in documents.items()}
-
-
-def _list_marks(entries: Mapping[int, Entry]) -> Iterator[tuple[str, str, int]]:
-    for row, entry in entries.items():
-        yield "id", entry.id, row
-        for old_id in list_superseded_ids(entry):
-            yield "supersedes", old_id, row
-        for name, _ in entry.fields:
-            if entry.field(name):
-                yield "field", name, row
 
 
 def _list_stored() -> list[Path]:

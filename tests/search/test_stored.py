@@ -52,22 +52,13 @@ def assert_same_as_in_memory(bank):
         assert repr(dict(copy.entries)) == repr(index.entries)
         assert len(copy.entries) == len(index.entries)
         assert scoring.by_keyword([copy], terms) == scoring.by_keyword([index], terms) != [{}]
-        for ask, value in [
-            ("having", "queue"),
-            ("count", "queue"),
-            ("with_id", "aaaaaaaa"),
-            ("successors_of", "aaaaaaaa"),
-            ("with_field", "paths"),
-            ("with_field", "kind"),
-        ]:
-            assert getattr(copy, ask)(value) == getattr(index, ask)(value)
+        assert copy.having("queue") == index.having("queue")
+        assert copy.count("queue") == index.count("queue")
 
 
 def test_the_stored_index_answers_as_the_one_in_memory_does(project, bank):
     assert_same_as_in_memory(bank)
     with StoredIndex.open(bank.folder) as index:
-        assert [entry.id for entry in index.successors_of("aaaaaaaa")] == ["bbbbbbbb"]
-        assert index.with_field("paths") == index.with_id("bbbbbbbb") != []
         assert index.entries.get(999) is None
 
     project.put("decisionLog.md", LOG.replace(" paths:src/**", "").replace("supersedes", "after"))
@@ -149,7 +140,7 @@ def test_a_lock_holds_nobody_up(bank):
 def test_a_later_failure_raises_the_one_exception(bank):
     with StoredIndex.open(bank.folder) as index:
         pass
-    for ask in (lambda: index.entries[1], lambda: index.count("x"), lambda: index.with_id("x")):
+    for ask in (lambda: index.entries[1], lambda: index.count("x")):
         with pytest.raises(StoredIndexError):
             ask()
 
@@ -204,7 +195,7 @@ def test_reading_it_imports_nothing_slow(project, bank):
     script = (
         "import pathlib, sys\n"
         "from memory_bank.search import scoring, stored\n"
-        "assert stored.StoredIndex.open(pathlib.Path(sys.argv[1])).with_id('bbbbbbbb')\n"
+        "assert stored.StoredIndex.open(pathlib.Path(sys.argv[1])).count('queue')\n"
         "print(*sys.modules)"
     )
     command = [sys.executable, "-c", script, str(bank.folder)]

@@ -181,7 +181,7 @@ def test_a_server_stores_the_index_when_the_files_are_quiet(notes, monkeypatch):
     watch.WatchedBanks(Launch(notes.root)).workspaces.bank()
     assert is_done.wait(30)
     with StoredIndex.open(notes.folder) as index:
-        assert index.with_id("bbbbbbbb")
+        assert "bbbbbbbb" in {entry.id for entry in index.entries.values()}
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def list_opponents(case: Case, entry: Entry) -> list[Entry]:
 
 
 def _may_speak_of(other: Entry, entry: Entry) -> bool:
-    """A private note puts no shared one in doubt, since settling that would change it for all."""
+    """Let no private note doubt a shared one, since settling that would change it for all."""
     return entry.private or not other.private
 
 
