@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, cast
 from memory_bank.bank import Bank
 from memory_bank.memory.workspaces import Workspaces
 from memory_bank.storage.locate import Launch
+from memory_bank.storage.tree import Tree
 
 if TYPE_CHECKING:
     from watchdog.events import FileSystemEvent, FileSystemEventHandler
@@ -40,7 +41,7 @@ class WatchedBanks:
         """Watch a bank that has just been opened, and return the function that stops that."""
         stack = ExitStack()
         stack.enter_context(bank.for_a_server())
-        watcher = Watcher(bank.folder, lambda: self._on_change(bank), lambda: _catch_up(bank))
+        watcher = Watcher(bank.tree, lambda: self._on_change(bank), lambda: _catch_up(bank))
         stack.callback(watcher.stop)
         return stack.close
 
@@ -69,9 +70,12 @@ class Watcher:
     """
 
     def __init__(
-        self, folder: Path, on_change: Callable[[], None], on_quiet: Callable[[], None]
+        self, tree: Tree, on_change: Callable[[], None], on_quiet: Callable[[], None]
     ) -> None:
-        self._folder = folder
+        self._tree = tree
+        self._folder = tree.folder
+        # Where the private notes are watched. They have no folder until the first is saved.
+        self._private_folder: Path | None = None
         self._on_change = on_change
         self._on_quiet = on_quiet
         self._changed = threading.Event()
@@ -96,16 +100,18 @@ class Watcher:
             self._changed.set()
 
     def _is_visible(self, path: Path) -> bool:
-        """Say whether the path is inside the bank and has no hidden part, such as `.local`."""
-        if not path.is_relative_to(self._folder):
-            return False
-        return not any(part.startswith(".") for part in path.relative_to(self._folder).parts)
+        """Say whether the path is in a watched folder and has no hidden part, as `.local`."""
+        for folder in filter(None, [self._private_folder, self._folder]):
+            if path.is_relative_to(folder):
+                return not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        return False
 
     def _run(self) -> None:
         observer = None
         while not self._stopped.is_set():
             self._changed.clear()
-            if observer is None or self._detached.is_set():
+            is_outdated = self._tree.has_private_folder() != bool(self._private_folder)
+            if observer is None or self._detached.is_set() or is_outdated:
                 self._detached.clear()
                 if observer:
                     observer.stop()
@@ -140,11 +146,15 @@ class Watcher:
         ]
         handler = cast("FileSystemEventHandler", self)
         observer = Observer()
+        self._private_folder = None
         try:
             observer.start()
             # A watch on the folder above reports when the bank is created, deleted or replaced.
             ancestor = self._find_existing_ancestor()
             observer.schedule(handler, str(ancestor), event_filter=kinds)
+            if self._tree.has_private_folder():
+                private = self._private_folder = self._tree.find_private_folder()
+                observer.schedule(handler, str(private), recursive=True, event_filter=kinds)
             if self._folder.is_dir():
                 observer.schedule(handler, str(self._folder), recursive=True, event_filter=kinds)
             elif ancestor != self._find_existing_ancestor():

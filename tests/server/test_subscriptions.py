@@ -17,6 +17,16 @@ UPDATED = "notifications/resources/updated"
 LIST_CHANGED = "notifications/resources/list_changed"
 
 
+def test_the_owner_hears_of_a_change_to_private_notes(project, serve):
+    project.save("note", "One", private=True)
+    server = serve()
+    server.request("resources/subscribe", {"uri": "memory-bank:///.private/notes.md"})
+
+    project.save("note", "Two", private=True)
+
+    server.expect(UPDATED)
+
+
 def test_subscribers_hear_of_every_kind_of_save(project, serve):
     path = project.put("a b.md", "one\n")
     server = serve()
@@ -93,7 +103,7 @@ def test_reading_does_not_wake_the_watcher(project, monkeypatch):
             is_last.set()
 
     monkeypatch.setattr(watch.Watcher, "dispatch", dispatch)
-    watcher = watch.Watcher(project.folder, is_attached.set, lambda: None)
+    watcher = watch.Watcher(project.workspaces.bank().tree, is_attached.set, lambda: None)
     assert is_attached.wait(PATIENCE)
 
     project.read("a.md")
@@ -113,7 +123,7 @@ def test_with_no_watches_left_the_watcher_polls(project, monkeypatch):
     monkeypatch.setattr(watch, "_POLL_SECONDS", 0.01)
     calls = threading.Semaphore(0)
 
-    watcher = watch.Watcher(project.folder, calls.release, lambda: None)
+    watcher = watch.Watcher(project.workspaces.bank().tree, calls.release, lambda: None)
 
     assert all(calls.acquire(timeout=PATIENCE) for _ in range(3))
     watcher.stop()
