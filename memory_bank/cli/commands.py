@@ -32,7 +32,7 @@ _SECTIONS = {
         "ui": "serve",
     },
     "Getting started": {
-        "init": "files",
+        "init": "init",
         "setup": "setup",
         "import": "importing",
         "status": "status",

@@ -1,6 +1,4 @@
-"""The commands that work on a bank's files: init, read and append."""
-
-from typing import BinaryIO
+"""The commands that work on a bank's files: read and append."""
 
 import click
 
@@ -8,7 +6,6 @@ from memory_bank.cli import completion, output
 from memory_bank.cli.options import (
     Options,
     agent_option,
-    decode_input,
     offset_option,
     pass_options,
     request_id_option,
@@ -17,43 +14,14 @@ from memory_bank.cli.options import (
 )
 from memory_bank.memory.operations import append as appending
 from memory_bank.memory.operations import read as reading
-from memory_bank.memory.operations.initialize import TEMPLATES, initialize
 from memory_bank.tools import append as append_tool
 from memory_bank.tools import fitting
-from memory_bank.tools import initialize as initialize_tool
 from memory_bank.tools import read as read_tool
 from memory_bank.tools.tool import Call
 
 _section_option = click.option(
     "-s", "--section", default="", metavar="HEADING", help='A heading, or "Parent > Child".'
 )
-
-
-@click.command()
-@click.option(
-    "--template", type=click.Choice(list(TEMPLATES)), help="The files to create. Default: roo."
-)
-@click.option("--brief", default="", metavar="TEXT", help="What the project is.")
-@click.option(
-    "--brief-file",
-    type=click.File("rb"),
-    help="Take the brief from a file, or - for standard input.",
-)
-@shared_options
-@pass_options
-def init(options: Options, template: str | None, brief: str, brief_file: BinaryIO | None) -> None:
-    """Create the standard files. Never overwrites."""
-    if brief and brief_file:
-        raise click.UsageError("Give --brief or --brief-file, not both.")
-    if brief_file:
-        brief = decode_input(brief_file.read(), "The brief")
-    done = initialize(options.open_scope(may_be_new=True), template=template or "", brief=brief)
-    status = 1 if done.is_brief_unsaved else 0
-    options.exit_if_json(initialize_tool.to_reply(done), status)
-    output.line(f"Memory bank: {done.folder}")
-    for remark in done.remarks:
-        output.line(remark)
-    raise SystemExit(status)
 
 
 @click.command()

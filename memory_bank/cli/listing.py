@@ -81,6 +81,8 @@ def _list_facts(entry: StoredEntry) -> list[str]:
     facts = [entry.collection, entry.kind] if entry.collection else [entry.kind, entry.status]
     if entry.private:
         facts.append("private")
+    if entry.collection and entry.kind == "decision":
+        facts.append(entry.status)
     if entry.outdated:
         facts.append("outdated")
     return [*facts, entry.iso_time or "", describe.section(entry.section)]

@@ -33,11 +33,13 @@ KINDS = (
 PASSAGE_KINDS = ("document", "ledger")
 
 OPEN_STATUSES = ("todo", "doing", "blocked")
-OBSOLETE_STATUSES = ("dropped", "superseded", "archived")
+OBSOLETE_STATUSES = ("dropped", "superseded", "archived", "rejected", "deprecated")
 TASK_STATUSES = (*OPEN_STATUSES, "done", "dropped")
 STATUSES = (*TASK_STATUSES, "active", "resolved", "superseded", "archived")
 # Of a session. It follows from the time of its end, so it is never written as a status.
 ENDED = "ended"
+# Only a decision record in the project's own files has one of these. None of them is in force.
+RECORD_STATUSES = ("proposed", "rejected", "deprecated", "unclear")
 
 OUTCOMES = ("succeeded", "partial", "failed")
 _OUTCOME_SYNONYMS = {

@@ -245,7 +245,10 @@ _FILE_KINDS = {
     "change": r"progress|changelog",
     "task": r"tasks|todos?|backlog",
 }
-_TEMPLATE_NAME = re.compile(r"[\W_]*(?:(?:adr|\d+|x+)[\W_]+)*template(?:-bare)?(?:-minimal)?", re.I)
+_TEMPLATE_NAME = re.compile(
+    r"[\W_]*(?:(?:m?adr\d*|decision|record|\d+|x+|n+|y+m+d+)[\W_]+)*template(?:-bare)?(?:-minimal)?",
+    re.IGNORECASE,
+)
 _BOILERPLATE = re.compile(
     # Placeholders, such as "..." and "None yet".
     r"[-*+_.…>\\ ]*"
@@ -419,7 +422,12 @@ def is_guide(name: str) -> bool:
     path = PurePosixPath(name)
     if path.stem.lower() in ("readme", "index"):
         return _find_kind_of_name(path.parent.name) == "decision"
-    return bool(_TEMPLATE_NAME.fullmatch(path.stem))
+    return is_template(path.stem)
+
+
+def is_template(stem: str) -> bool:
+    """Return whether a name with no extension, such as "0000-template", is that of a form."""
+    return bool(_TEMPLATE_NAME.fullmatch(stem))
 
 
 def _find_kind_of_name(name: str) -> str:

@@ -73,7 +73,7 @@ def for_collection(
 ) -> Filters:
     """Return the filters for the passages of one of a bank's collections."""
     filters = _make_filters(criteria, bank, set())
-    path = criteria.file.strip().replace("\\", "/").removeprefix("./").rstrip("/")
+    path = to_path(criteria.file)
     if path in documents:
         return replace(filters, place=path)
     if path:
@@ -82,6 +82,16 @@ def for_collection(
         # A listing shows each document once, by its first passage.
         filters = replace(filters, fields=(*filters.fields, ("first", {"yes"})))
     return filters
+
+
+def parse_kinds(criteria: Criteria) -> tuple[str, ...]:
+    """Return the kinds that are asked for, by their proper names."""
+    return tuple(parse_kind(word, _KINDS) for word in criteria.kind)
+
+
+def to_path(given: str) -> str:
+    """Return the path of a document or a folder as a collection writes it."""
+    return given.strip().replace("\\", "/").removeprefix("./").rstrip("/")
 
 
 def _make_filters(criteria: Criteria, bank: Bank, other_keys: set[str]) -> Filters:
@@ -93,7 +103,7 @@ def _make_filters(criteria: Criteria, bank: Bank, other_keys: set[str]) -> Filte
         fields["agent"] = {fold(criteria.agent.strip()), fold(agent_name(criteria.agent))}
     if criteria.session:
         fields["session"] = {fold(criteria.session.strip())}
-    kinds = tuple(parse_kind(word, _KINDS) for word in criteria.kind)
+    kinds = parse_kinds(criteria)
     wanted = [status for word in criteria.status for status in statuses.parse_filter(word, kinds)]
     return Filters(
         zone,

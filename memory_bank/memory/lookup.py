@@ -1,18 +1,20 @@
 """Find the entries that a caller has named, and say what became of one that is not there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from memory_bank.audience import if_offered
-from memory_bank.errors import BankError
+from memory_bank.errors import BankError, clip
 from memory_bank.markdown.entry import Entry, is_adopted, is_passage_id, looks_like_id
 from memory_bank.memory import inputs, lists
 from memory_bank.memory.entries.catalog import Catalog
+from memory_bank.memory.own_documents import find_own_document
 from memory_bank.memory.recovery.losses import find_losses
 from memory_bank.memory.scope import Scope
 from memory_bank.storage.trash import Record
 
 _MOST_ENTRIES = 100
+_LONGEST_PATH = 200
 
 
 def parse_references(name: str, given: str | Sequence[str]) -> str | list[str]:
@@ -38,13 +40,30 @@ def find_entries(
     return list(dict.fromkeys(entries))
 
 
+def refuse_links_to_documents(scope: Scope, catalog: Catalog, links: Iterable[str]) -> None:
+    """Say why a link cannot lead to one of the project's documents, if any of these does."""
+    for link in links:
+        target = link.rpartition(":")[2].strip()
+        if may_be_own_document(catalog, target) and (found := find_own_document(scope, target)):
+            raise _make_read_only_error(found[1])
+
+
+def may_be_own_document(catalog: Catalog, reference: str) -> bool:
+    """Say whether this looks like a passage's id or a path, and means nothing in the bank."""
+    return (is_passage_id(reference) or "." in reference) and not catalog.candidates(reference)
+
+
 @contextmanager
 def explaining_absence(scope: Scope, reference: str) -> Iterator[None]:
     """Improve the error for an id that is not found because it is deleted, global or a passage."""
     try:
         yield
     except BankError as error:
-        if error.code == "not_found" and (explanation := _explain_absence(scope, reference)):
+        if error.code != "not_found":
+            raise
+        if found := find_own_document(scope, reference):
+            raise _make_read_only_error(found[1]) from error
+        if explanation := _explain_absence(scope, reference):
             raise BankError("not_found", explanation) from error
         raise
 
@@ -58,6 +77,15 @@ def _split_references(catalog: Catalog, text: str) -> list[str]:
     elif len(parts) == 1 and all(catalog.with_id(word) for word in text.split()):
         parts = text.split()
     return [part.strip() for part in parts if part.strip()] or [text]
+
+
+def _make_read_only_error(entry: Entry) -> BankError:
+    what = "a decision record" if entry.kind == "decision" else "a document"
+    return BankError(
+        "read_only",
+        f"{clip(entry.file, _LONGEST_PATH)} is {what} of the project, outside the bank. It is only "
+        "read, so it cannot be changed, superseded or linked to from here. Edit that file instead.",
+    )
 
 
 def _explain_absence(scope: Scope, reference: str) -> str:

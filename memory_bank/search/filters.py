@@ -21,6 +21,8 @@ class Filters:
     tags: tuple[str, ...] = ()
     # It must be in the file of this name, or in this folder if the name ends in a slash.
     place: str = ""
+    # It must not be in any of these files.
+    other_than: Collection[str] = ()
     since: datetime | None = None
     # Each pair is a field's name and the values, folded, that the field may have.
     fields: tuple[tuple[str, Collection[str]], ...] = ()
@@ -36,6 +38,8 @@ class Filters:
         if self.tags and not {fold(tag) for tag in entry.tags}.issuperset(self.tags):
             return False
         if self.place and not _is_in(entry, self.place):
+            return False
+        if entry.file in self.other_than:
             return False
         if self.since and not _is_since(entry, self.since, self.zone):
             return False

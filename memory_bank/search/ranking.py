@@ -10,6 +10,10 @@ An entry starts with its match score from `scoring`, which is then adjusted in f
 3. Its score is halved if it is obsolete, or is front matter or a heading with no text.
 4. If it was superseded by an entry that matches too, it is kept just below that entry.
 
+Before all that, the matches among a project's own documents give way to the notes: the best loses a
+little, and each next one more. Nobody chose to have those searched, and one subject may fill many
+of their passages.
+
 Among equal scores the newest entry comes first. So the order depends only on the files, the votes
 and the day, and never on the order in which the index was filled.
 """
@@ -45,6 +49,9 @@ _RECENCY_BONUS = 0.01
 _RECENCY_HALF_LIFE_SECONDS = 90 * _DAY_SECONDS
 _OBSOLETE_FACTOR = 0.5
 _JUST_BELOW = 0.999
+# The nth best of a project's passages, or of its decision records, is divided by 1 + n times this.
+_PASSAGE_STEP = 0.6
+_RECORD_STEP = 0.2
 
 
 class RankedEntry(NamedTuple):
@@ -65,6 +72,8 @@ class Source:
     filters: Filters
     # The net votes, by entry id.
     votes: Mapping[str, int] = field(default_factory=dict)
+    # It is a project's own documents, which must not crowd out the notes.
+    gives_way: bool = False
 
 
 class _DateOrder(NamedTuple):
@@ -81,7 +90,8 @@ def rank(
     """Return the best `count` hits of all the sources, given the match scores of each source."""
     candidates = []
     for number, source in enumerate(sources):
-        final_scores = best(source, scores[number], count, with_neighbours=with_neighbours)
+        matches = _give_way(source, scores[number]) if source.gives_way else scores[number]
+        final_scores = best(source, matches, count, with_neighbours=with_neighbours)
         for entry, score in final_scores.items():
             candidates.append((score, RankedEntry(entry, source.index.line(entry), number)))
 
@@ -159,6 +169,21 @@ def best(
                 if len(leaders) > count:
                     heapq.heappop(leaders)
     return final_scores
+
+
+def _give_way(source: Source, scores: Scores) -> Scores:
+    entries = source.index.entries
+    rows = [row for row in scores if source.filters.accepts(entries[row])]
+    # What no longer holds must not take the place of what does.
+    rows.sort(key=lambda row: (entries[row].is_obsolete, -scores[row], entries[row].id))
+    divisors: dict[str, float] = {}
+    lowered = {}
+    for row in rows:
+        kind = entries[row].kind
+        step = _RECORD_STEP if kind == "decision" else _PASSAGE_STEP
+        divisors[kind] = divisors.get(kind, 1) + step
+        lowered[row] = scores[row] / divisors[kind]
+    return lowered
 
 
 class _ScoreAdjuster:

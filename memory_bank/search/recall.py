@@ -1,7 +1,6 @@
 """Answer one query from several banks and collections, in the best mode that is to be had."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from memory_bank.search import by_meaning, ranking, scoring, spelling
@@ -10,7 +9,7 @@ from memory_bank.search.filters import Filters
 from memory_bank.search.index import Index
 from memory_bank.search.ranking import RankedEntry, Source
 from memory_bank.search.scoring import Scores
-from memory_bank.search.searchable import Searchable
+from memory_bank.search.searchable import Searchable, hold_indexes
 from memory_bank.search.semantic.models import Unavailable
 from memory_bank.search.words import Query
 
@@ -24,6 +23,8 @@ class Target:
     searchable: Searchable
     filters: Filters
     votes: Mapping[str, int]
+    # As in `Source`.
+    gives_way: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,11 +64,13 @@ def search(targets: Sequence[Target], query: Query, mode: str, count: int) -> An
             if mode or reason.is_fault:
                 warnings.append(f"Searched by keyword. {reason}")
 
-    with ExitStack() as stack:
-        sources = _hold_indexes(targets, stack)
+    with hold_indexes([target.searchable for target in targets]) as indexes:
+        sources = [
+            Source(index, target.filters, target.votes, target.gives_way)
+            for index, target in zip(indexes, targets, strict=True)
+        ]
         if not used_mode:
             return Answer(ranking.list_newest(sources, count))
-        indexes = [source.index for source in sources]
         scored = _score(indexes, query, used_mode, embedding)
         with_neighbours = used_mode not in ("exact", "title")
         hits = ranking.rank(sources, scored.scores, count, with_neighbours=with_neighbours)
@@ -81,16 +84,6 @@ def _choose_mode(query: Query, asked_for: str) -> str:
     if query.text:
         return "exact"  # Symbols such as "✅" or "->" hold no word.
     return ""
-
-
-def _hold_indexes(targets: Sequence[Target], stack: ExitStack) -> list[Source]:
-    # Every search takes the locks in the same order, so that two cannot wait for each other.
-    held = {}
-    for target in sorted(targets, key=lambda target: id(target.searchable.indexes)):
-        held[target.searchable.indexes] = stack.enter_context(target.searchable.index())
-    return [
-        Source(held[target.searchable.indexes], target.filters, target.votes) for target in targets
-    ]
 
 
 def _score(

@@ -1,8 +1,8 @@
 """The keyword index and the vectors of one bank or collection."""
 
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,3 +82,13 @@ class Searchable:
             pass
         with suppress(Unavailable):
             self.vectors(models.find_configured())
+
+
+@contextmanager
+def hold_indexes(places: Sequence[Searchable]) -> Iterator[list[Index]]:
+    """Hold the keyword index of each of several places, for this thread alone."""
+    with ExitStack() as stack:
+        # Every search takes the locks in the same order, so that two cannot wait for each other.
+        ordered = sorted(places, key=lambda place: id(place.indexes))
+        held = {place.indexes: stack.enter_context(place.index()) for place in ordered}
+        yield [held[place.indexes] for place in places]

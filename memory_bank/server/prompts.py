@@ -50,10 +50,27 @@ memory bank yet.
 2. Call manage_session with action end. In summary, say what was done, what failed and what state \
 the code is in. In next_steps, give one action a line, the first of them ready to start. Each \
 becomes a task, so close the earlier ones that the reply names, if they are over."""
+_DESCRIBE_TEXT = """\
+Describe this project in its memory bank, for somebody who has never seen it.
+
+1. Unless this conversation already has the brief, call get_context. Fill in only what it lacks.
+2. Read the README, the manifests, the layout of the folders, the entry points and a few tests.
+3. Purpose: in two or three sentences, say what the project does and for whom. Pass that to \
+initialize_memory_bank as project_brief_content. If it is not saved, add it with \
+append_memory_bank_entry to productContext.md, under the heading Project Brief.
+4. Design: with save_memory, kind pattern and a short key, record each of the three to six things \
+that explain the most: the main parts, how data flows, and where a change usually goes. Name paths.
+5. Conventions: with save_memory, kind convention and a short key, record each rule that the code \
+keeps and a newcomer would break, such as how errors are handled, or how tests are written and run.
+
+Save only what you have seen in the code, in a sentence or two each. Do not copy the decision \
+records or your rules files, which are searched already. Then tell me what you saved, and what you \
+were unsure of."""
 # The other prompt, start_task, is built from the brief.
 _FIXED_TEXTS = {
     "update_memory_bank": _UPDATE_TEXT,
     "hand_off": _HAND_OFF_TEXT,
+    "describe_project": _DESCRIBE_TEXT,
     "review_memory_bank": review_prompt.INSTRUCTIONS,
 }
 
@@ -89,6 +106,12 @@ _PROMPTS = [
         title="Review the memory bank",
         description="Check the notes that are in doubt against the code, and settle each.",
         arguments=[_WORKSPACE],
+    ),
+    types.Prompt(
+        name="describe_project",
+        title="Describe the project",
+        description="Fill in the project's purpose, design and conventions from its code.",
+        arguments=[_NOTES, _WORKSPACE],
     ),
 ]
 

@@ -14,6 +14,8 @@ from memory_bank.storage import git_folders, registry, user
 # Reserved names for a search's `collection`: every one that is not restricted, and none of them.
 ALL = "all"
 NONE = "none"
+# The name of the collection that every project has, and that is in no settings.
+PROJECT = "project"
 
 _RULE = (
     "each [[collections]] must have a name, an absolute path and project (or global), "

@@ -88,7 +88,13 @@ async def test_typed_memory_sessions_and_prompts_through_the_sdks_client(project
         assert brief.startswith("# Brief") and f"Brew 茶 [{task}" in brief and "Oops" not in brief
 
         names = [prompt.name for prompt in (await client.list_prompts()).prompts]
-        assert names == ["start_task", "update_memory_bank", "hand_off", "review_memory_bank"]
+        assert names == [
+            "start_task",
+            "update_memory_bank",
+            "hand_off",
+            "review_memory_bank",
+            "describe_project",
+        ]
         start, update, hand_off = [
             (await client.get_prompt(name, {"task": "Pour it", "notes": "the pot"}))
             .messages[0]

@@ -263,6 +263,7 @@ def test_notes_packages_settings_and_hidden_files_are_no_documents(project, monk
 
     scan(project, "repo", extensions=".TXT, *.yaml")
     assert sorted(hit["file"] for hit in project.search("zebra")) == [
+        "README.md",  # Every project's is searched.
         "b.txt",
         "notes.md",
         "secrets.yaml",

@@ -27,7 +27,7 @@ XML = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def read(extension, data):
-    return reader._read(extension, data if isinstance(data, bytes) else data.encode())
+    return reader.read(extension, data if isinstance(data, bytes) else data.encode())
 
 
 @pytest.mark.parametrize(

@@ -15,29 +15,22 @@ import zlib
 
 from memory_bank.cli.clients.plan import FileName, Plan
 from memory_bank.markdown import front_matter
+from memory_bank.markdown.setup_block import BLOCK, OPENING
 
 # How each kind of file writes a comment.
 MARKDOWN = "<!-- {} -->"
 SCRIPT = "# {}"
 JAVASCRIPT = "// {}"
 
-_OPENING = re.compile(
-    r"^(?:<!--|#|//) memory-bank setup (?P<checksum>\w{8})\b[^\n]*\n", re.MULTILINE
-)
-_BLOCK = re.compile(
-    rf"{_OPENING.pattern}(?P<body>.*?)^(?:<!--|#|//) end of memory-bank setup[^\n]*\n?",
-    re.MULTILINE | re.DOTALL,
-)
-
 
 def has_block(text: str) -> bool:
     """Say whether a text has our opening mark."""
-    return bool(_OPENING.search(text))
+    return bool(OPENING.search(text))
 
 
 def read_body(text: str) -> str:
     """Return what stands between the marks, or nothing if there are none."""
-    if block := _BLOCK.search(text):
+    if block := BLOCK.search(text):
         return block["body"].strip("\n") + "\n"
     return ""
 
@@ -45,7 +38,7 @@ def read_body(text: str) -> str:
 def has_other_text(text: str) -> bool:
     """Say whether a Markdown file has anything but front matter and our block."""
     body = text.removeprefix(front_matter.read(text).text)
-    return bool(_BLOCK.sub("", body).strip())
+    return bool(BLOCK.sub("", body).strip())
 
 
 def plan_block(
@@ -88,7 +81,7 @@ def plan_block(
 
 def _find_unedited(text: str, header: str | None) -> re.Match[str] | None:
     """Find our block, unless the user has changed it, or the rest of a file that is ours alone."""
-    block = _BLOCK.search(text)
+    block = BLOCK.search(text)
     if not block or block["checksum"] != _checksum(block["body"]):
         return None
     rest = text[: block.start()] + text[block.end() :]

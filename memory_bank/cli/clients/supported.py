@@ -79,6 +79,9 @@ class Client:
     title: str
     # Other names that `setup` accepts, in lower case and without spaces or hyphens.
     aliases: tuple[str, ...] = ()
+    # How `init` can tell that it is in use: its command, or a path in the project or under "~/".
+    program: str = ""
+    signs: tuple[str, ...] = ()
 
     # The project's files that can name the server. The first that exists is used, or else the last.
     settings: tuple[str, ...] = ()
@@ -169,6 +172,8 @@ _ROWS = (
     Client(
         "cline",
         "Cline",
+        program="cline",
+        signs=(".clinerules", ".cline"),
         user_settings=_cline_settings,
         retired_settings=_old_cline_settings,
         needs_servers_key=True,
@@ -184,6 +189,7 @@ _ROWS = (
         "roo",
         "Zoo Code or Roo Code",
         aliases=("roocode", "zoo", "zoocode"),
+        signs=(".roo", ".roorules", ".roomodes"),
         settings=(".roo/mcp.json",),
         needs_servers_key=True,
         approval=Approval("list", ("mcpServers", NAME, "alwaysAllow")),
@@ -195,6 +201,8 @@ _ROWS = (
         "kilo",
         "Kilo Code",
         aliases=("kilocode",),
+        program="kilo",
+        signs=(".kilo", ".kilocode", "kilo.json", "kilo.jsonc"),
         settings=("kilo.jsonc", "kilo.json", ".kilo/kilo.json", ".kilo/kilo.jsonc"),
         servers_key="mcp",
         entry_fields={"type": "local"},
@@ -205,6 +213,8 @@ _ROWS = (
     Client(
         "opencode",
         "OpenCode",
+        program="opencode",
+        signs=(".opencode", "opencode.json", "opencode.jsonc"),
         settings=(
             "opencode.jsonc",
             ".opencode/opencode.jsonc",
@@ -220,6 +230,8 @@ _ROWS = (
     Client(
         "cursor",
         "Cursor",
+        program="cursor",
+        signs=(".cursor", ".cursorrules", "~/.cursor"),
         settings=(".cursor/mcp.json",),
         entry_fields={"type": "stdio"},
         serve_flags={"--workspace": WORKSPACE_VARIABLE},
@@ -231,6 +243,8 @@ _ROWS = (
         "claude-code",
         "Claude Code",
         aliases=("claude",),
+        program="claude",
+        signs=(".claude", "CLAUDE.md", "~/.claude"),
         settings=(".mcp.json",),
         tools="all",
         approval=Approval(
@@ -251,6 +265,7 @@ _ROWS = (
         "vscode",
         "VS Code",
         aliases=("code", "visualstudiocode"),
+        signs=(".vscode/mcp.json", ".github/copilot-instructions.md"),
         settings=(".vscode/mcp.json",),
         servers_key="servers",
         entry_fields={"type": "stdio"},
@@ -262,6 +277,8 @@ _ROWS = (
         "copilot",
         "GitHub Copilot",
         aliases=("githubcopilot", "copilotcli"),
+        program="copilot",
+        signs=(".github/mcp.json", "~/.copilot"),
         settings=(".github/mcp.json",),
         approval=Approval("copilot"),
         rules=_COPILOT_RULES,
@@ -274,6 +291,8 @@ _ROWS = (
         "gemini",
         "Gemini CLI",
         aliases=("geminicli",),
+        program="gemini",
+        signs=(".gemini", "GEMINI.md", "~/.gemini"),
         settings=(".gemini/settings.json",),
         approval=Approval("gemini", file=f".gemini/policies/{NAME}.toml"),
         rules=Rules(shared_files=("GEMINI.md",), restricted_by=("context", "fileName")),
@@ -285,6 +304,8 @@ _ROWS = (
         "codex",
         "Codex",
         aliases=("codexcli", "openaicodex"),
+        program="codex",
+        signs=(".codex", "~/.codex"),
         settings=(".codex/config.toml",),
         servers_key="mcp_servers",
         tools="all",
@@ -300,6 +321,8 @@ _ROWS = (
         "devin",
         "Devin",
         aliases=("devindesktop", "devinlocal", "devincli"),
+        program="devin",
+        signs=(".devin",),
         settings=(".devin/mcp_config.json",),
         tools="all",
         names_workspace=True,
@@ -314,6 +337,7 @@ _ROWS = (
     Client(
         "windsurf",
         "Windsurf",
+        signs=(".windsurf", ".windsurfrules"),
         user_settings=_windsurf_settings,
         names_workspace=True,
         rules=Rules(_rule_files(".windsurf/rules"), header=_ALWAYS_ON),

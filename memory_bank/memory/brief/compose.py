@@ -11,12 +11,13 @@ from memory_bank.errors import clip
 from memory_bank.git import stash
 from memory_bank.markdown import ambiguities, hidden
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import TASK_KINDS, Entry
+from memory_bank.markdown.entry import TASK_KINDS, Entry, is_passage_id
 from memory_bank.memory import hazards
 from memory_bank.memory.brief import current, file_map, fill, handoff, layout, parts
 from memory_bank.memory.brief.layout import Part
 from memory_bank.memory.brief.lines import Line, collapse_spaces
 from memory_bank.memory.brief.masking import MaskedBank
+from memory_bank.memory.brief.project_files import ProjectFiles
 from memory_bank.memory.brief.relevant import find_relevant
 from memory_bank.memory.entries import reach
 from memory_bank.memory.entries.catalog import Catalog, normalize_name
@@ -25,6 +26,7 @@ from memory_bank.memory.evidence import priority
 from memory_bank.memory.evidence.checker import Checker
 from memory_bank.memory.recovery import notice
 from memory_bank.sources.capture import candidates
+from memory_bank.sources.documents.project.collection import ProjectDocuments
 from memory_bank.storage import credentials, git_folders, names, settings
 
 # The project's name and the branch's are each cut to this in the title.
@@ -48,7 +50,9 @@ class Request:
     other_banks: tuple[Path, ...] = ()
 
 
-def write(bank: Bank, global_bank: Bank | None, request: Request) -> str:
+def write(
+    bank: Bank, global_bank: Bank | None, own_documents: ProjectDocuments | None, request: Request
+) -> str:
     """Write a bank's brief as Markdown, with the user's preferences from `global_bank`."""
     bank_settings = settings.load(bank.folder)
     zone = bank_settings.timezone
@@ -58,7 +62,8 @@ def write(bank: Bank, global_bank: Bank | None, request: Request) -> str:
 
     snapshot = bank.refresh()
     documents = snapshot.documents
-    hits, keywords = find_relevant(bank, documents, request.task, files)
+    project_files = ProjectFiles(own_documents, request.room)
+    hits, keywords = find_relevant(bank, documents, own_documents, request.task, files)
     global_documents = _read_global_bank(global_bank, bank)
     masked = MaskedBank(documents)
     hits = [masked.mask(hit) for hit in hits]
@@ -76,7 +81,8 @@ def write(bank: Bank, global_bank: Bank | None, request: Request) -> str:
         ]
 
     checker = Checker(bank, snapshot)
-    doubts = checker.find_doubts(masked.unmask([*hits, *state.list_claims(_MOST_CHECKED)]))
+    notes = [hit for hit in hits if not is_passage_id(hit.id)]
+    doubts = checker.find_doubts(masked.unmask([*notes, *state.list_claims(_MOST_CHECKED)]))
     evidence = {
         masked.mask(entry): priority.word_evidence(doubts[entry]) for entry in priority.sort(doubts)
     }
@@ -84,22 +90,36 @@ def write(bank: Bank, global_bank: Bank | None, request: Request) -> str:
     checker.keep()
 
     project_part, *entry_parts = fill.fill_parts(
-        state, graph, hits, keywords, global_rules, evidence, request.room
+        state,
+        graph,
+        project_files.abridge(hits),
+        keywords,
+        global_rules,
+        evidence,
+        project_files,
+        request.room,
     )
     entry_ids = {entry.id for entry in catalog if not entry.is_search_only}
     # A line that says what the project is does not make a memory.
     is_empty = len(entry_ids) <= 1 and entry_ids <= {entry.id for entry in state.project}
     in_doubt = {entry.id for entry in doubts}
+    other_files = file_map.describe_files(documents, state.usual_files)
+    # Files that the brief only names may well describe the project.
+    may_lack_description = bank.tree.exists() and not other_files.total
     all_parts = [
         _report_emptiness(bank, request.other_banks, is_empty=is_empty),
         _report_damage(bank, documents, global_documents, bank_settings.problem),
         project_part,
+        project_files.describe_stack(),
         *handoff.describe_sessions(catalog, bank.folder, request.session, zone, in_doubt),
         Part.from_lines(parts.SINCE, list(map(Line, later_commits)) if entry_ids else []),
         *entry_parts,
-        file_map.describe_files(documents, state.usual_files),
+        project_files.report_others(),
+        other_files,
         _report_candidates(bank),
     ]
+    if may_lack_description:
+        all_parts.append(project_files.suggest_describing(state))
     title = _write_title(project, branch, zone)
     return hidden.reveal(layout.lay_out(title, all_parts, entry_ids, request.room))
 

@@ -202,7 +202,8 @@ def _keep_prose(entries: Iterable[Entry]) -> list[Entry]:
     for entry in entries:
         if entry.kind not in template_text.PROSE_KINDS or entry.status != "active":
             continue
-        if entry.stamp and entry.kind == "note" and len(entry.content) <= _LONGEST_EDIT_NOTICE:
+        is_short = entry.stamp and len(entry.content) <= _LONGEST_EDIT_NOTICE
+        if is_short and entry.kind == "note" and not entry.section.endswith("Project Brief"):
             continue
         if template_text.without_filler(entry):
             prose.append(entry)

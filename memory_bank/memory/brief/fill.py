@@ -12,6 +12,8 @@ from memory_bank.memory.brief.current import CurrentState
 from memory_bank.memory.brief.focus import Focus
 from memory_bank.memory.brief.layout import Part, PartSpec
 from memory_bank.memory.brief.lines import Line, word_entry
+from memory_bank.memory.brief.pool import interleave
+from memory_bank.memory.brief.project_files import SOURCE, ProjectFiles
 from memory_bank.memory.entries.catalog import normalize_name, short_label
 from memory_bank.memory.entries.graph import Graph
 
@@ -43,9 +45,9 @@ class _Dealer:
         spec: PartSpec,
         entries: Iterable[Entry],
         to_line: Callable[[Entry], Line],
-        doubted: int = 0,
+        others: int = 0,
     ) -> Part:
-        """Make a part of the entries that no earlier part took. `doubted` count as left out."""
+        """Make a part of the entries that no earlier part took. `others` count as left out."""
         ordered = sorted(entries, key=lambda entry: self._ranks.get(entry.id, len(self._ranks)))
         ordered = [
             entry for entry in ordered if entry.id not in self._ids_in_doubt or _stays(entry)
@@ -54,7 +56,7 @@ class _Dealer:
         for entry in ordered[: self._max_entries]:
             if self._claim(entry) and (cleaned := template_text.without_filler(entry)):
                 taken.append(cleaned)
-        total = len(taken) + len(ordered[self._max_entries :]) + doubted
+        total = len(taken) + len(ordered[self._max_entries :]) + others
         return Part(spec, (self._word(entry, to_line) for entry in taken[: spec.max_lines]), total)
 
     def _word(self, entry: Entry, to_line: Callable[[Entry], Line]) -> Line:
@@ -83,6 +85,7 @@ def fill_parts(
     keywords: tuple[str, ...],
     global_rules: list[Entry],
     evidence: Mapping[Entry, str],
+    project_files: ProjectFiles,
     room: int,
 ) -> list[Part]:
     """Return the parts that are made of entries, in reading order, with "Project" first.
@@ -114,7 +117,15 @@ def fill_parts(
     preferences = deal(parts.GLOBAL_RULES, global_rules, _word_global_rule)
     matches = deal(parts.RELEVANT, without_plans(relevant), word_match)
     project = deal(parts.PROJECT, state.project, _word_background)
-    decisions = deal(parts.DECISIONS, state.decisions, _word_decision)
+    if not state.project:
+        project = project_files.describe_project()
+    records = project_files.list_decisions()
+    decisions = deal(
+        parts.DECISIONS,
+        interleave([state.decisions, records]),
+        _word_decision,
+        project_files.count_other_decisions([*records, *relevant]),
+    )
     problems = deal(parts.PROBLEMS, state.problems, partial(_word_problem, graph))
     notes = deal(notes_spec, state.notes, _word_background)
     recent = deal(parts.RECENT, state.recent, word_entry)
@@ -203,7 +214,7 @@ def _word_global_rule(entry: Entry) -> Line:
 
 
 def _word_decision(entry: Entry) -> Line:
-    return word_entry(entry, _find_context(entry))
+    return word_entry(entry, entry.field(SOURCE) or _find_context(entry))
 
 
 def _word_problem(graph: Graph, problem: Entry) -> Line:
@@ -246,7 +257,7 @@ def word_any_kind(graph: Graph, entry: Entry, keywords: tuple[str, ...] = ()) ->
         # Its key is only an id. Its file is named after its entity: "entities/NAME-ID.md".
         labels.append(entry.file.rpartition("/")[2].rpartition("-")[0])
     else:
-        labels.append(entry.field("key"))
+        labels.append(entry.field(SOURCE) or entry.field("key"))
     if entry.kind in template_text.PROSE_KINDS and not entry.has_bookkeeping:
         labels.append(lines.find_topic(entry))
     labels.append(_label_confidence(entry))

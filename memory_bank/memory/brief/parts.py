@@ -21,6 +21,8 @@ WARNINGS = PartSpec(
     listing=Listing("Warnings", "check_memory_bank_status"),
 )
 PROJECT = PartSpec("Project", shares.PROJECT, line_length=320, max_lines=4)
+STACK = PartSpec("Stack and tests", shares.STACK, line_length=160, max_lines=8)
+UNDESCRIBED = PartSpec("Not described yet", shares.UNDESCRIBED, line_length=200)
 HANDOFF = PartSpec(
     "Last handoff",
     shares.HANDOFF,
@@ -103,6 +105,15 @@ DECISIONS = PartSpec(
     line_length=200,
     listing=Listing("Decisions", f"{_SEARCH_ACTIVE}decision"),
     first_lines=5,
+)
+RECORDS_NOT_IN_FORCE = PartSpec(
+    "Decision records not in force",
+    shares.DECISIONS,
+    line_length=0,
+    listing=Listing(
+        "Decision records not in force",
+        "search_memory status=proposed,rejected,deprecated,superseded,unclear kind=decision",
+    ),
 )
 PROBLEMS = PartSpec(
     "Known errors and dead ends",

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import tzinfo
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from memory_bank.markdown import ticks, vocabulary
 from memory_bank.markdown.document import Document
@@ -14,6 +15,8 @@ from memory_bank.markdown.entry import SUPERSEDES, Entry
 from memory_bank.memory.brief import lines, template_text
 from memory_bank.memory.entries import next_steps
 from memory_bank.memory.entries.catalog import Catalog
+
+T = TypeVar("T")
 
 # The usual file names, in lower case. An earlier one is more likely to be up to date.
 _CONTEXT_FILES = ("activecontext.md", "context.md")
@@ -131,9 +134,9 @@ def is_marked_done(entry: Entry) -> bool:
     return not entry.has_bookkeeping and ticks.closing_status(entry.content) == "done"
 
 
-def interleave(lists: Iterable[Iterable[Entry]]) -> list[Entry]:
-    """Take the first entry of each list, then the second of each, and so on."""
-    return [entry for entry in chain(*zip_longest(*lists)) if entry is not None]
+def interleave(lists: Iterable[Iterable[T]]) -> list[T]:
+    """Take the first item of each list, then the second of each, and so on."""
+    return [item for item in chain(*zip_longest(*lists)) if item is not None]
 
 
 def find_superseded_by_hand(catalog: Catalog) -> set[str]:

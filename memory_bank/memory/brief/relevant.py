@@ -20,9 +20,10 @@ from memory_bank.search.filters import Filters
 from memory_bank.search.index import Index
 from memory_bank.search.ranking import Source
 from memory_bank.search.scoring import Scores
-from memory_bank.search.searchable import Searchable
+from memory_bank.search.searchable import Searchable, hold_indexes
 from memory_bank.search.semantic.models import Unavailable
 from memory_bank.search.words import Query
+from memory_bank.sources.documents.project.collection import ProjectDocuments
 from memory_bank.storage import feedback
 
 # How many of the task's files, and how many hits of each search, are looked at.
@@ -34,10 +35,13 @@ _MAX_BY_MEANING = 4
 _MAX_BY_FILE = 8
 _MAX_ON_CODE = 24
 _MAX_PITFALLS = 4
+_MAX_RECORDS = 3
 _MAX_LINKED_TO_ERROR = 2
 # The fraction of the best score that a hit needs. A pitfall is worth a mention on less evidence.
 _MIN_SCORE_FRACTION = 0.4
 _MIN_PITFALL_SCORE_FRACTION = 0.2
+# A record is long, and has some of any task's words by chance.
+_MIN_RECORD_SCORE_FRACTION = 0.6
 # An entry with none of the task's words needs this cosine, and this fraction of the best one.
 _MIN_COSINE = 0.3
 _MIN_COSINE_FRACTION = 0.75
@@ -65,7 +69,11 @@ class Relevance(NamedTuple):
 
 
 def find_relevant(
-    bank: Bank, documents: Mapping[str, Document], task: str, files: Sequence[str]
+    bank: Bank,
+    documents: Mapping[str, Document],
+    own_documents: ProjectDocuments | None,
+    task: str,
+    files: Sequence[str],
 ) -> Relevance:
     """Search the bank for a task and for the paths that the task will touch.
 
@@ -94,7 +102,8 @@ def find_relevant(
         by_meaning = _find_by_meaning(index, cosines, votes)
         by_file = interleave(_find_mentions(index, project, path) for path in files)
         hits = interleave([by_words, on_code, by_meaning, by_file, pitfalls])
-        return Relevance(follow_links(graph, hits), query.words)
+    records = _find_records(searchable, own_documents, query)
+    return Relevance(interleave([follow_links(graph, hits), records]), query.words)
 
 
 def _build_query(task: str, files: Sequence[str]) -> Query:
@@ -134,6 +143,20 @@ def _find_by_words(
     pitfall_scores = ranking.best(only_pitfalls, matches, _MAX_CANDIDATES)
     pitfalls = _rank_above(pitfall_scores, best_score * _MIN_PITFALL_SCORE_FRACTION)
     return hits[:_MAX_BY_WORDS], pitfalls[:_MAX_PITFALLS]
+
+
+def _find_records(
+    notes: Searchable, own_documents: ProjectDocuments | None, query: Query
+) -> list[Entry]:
+    """Return the decision records in force that match about as well as the best note or record."""
+    if not (own_documents and own_documents.records and query.terms):
+        return []
+    with hold_indexes([notes, own_documents.prepare_search()]) as indexes:
+        note_scores, own_scores = scoring.by_keyword(indexes, query.terms)
+        in_force = Source(indexes[1], Filters(UTC, ("decision",), ("active",)))
+        scores = ranking.best(in_force, own_scores, _MAX_RECORDS)
+    best_score = max([0, *note_scores.values(), *scores.values()])
+    return _rank_above(scores, best_score * _MIN_RECORD_SCORE_FRACTION)[:_MAX_RECORDS]
 
 
 def _rank_above(scores: Mapping[Entry, float], min_score: float) -> list[Entry]:

@@ -7,6 +7,7 @@ from memory_bank.markdown.entry import (
     ENDED,
     OPEN_STATUSES,
     OUTCOMES,
+    RECORD_STATUSES,
     STATUSES,
     TASK_KINDS,
     TASK_STATUSES,
@@ -16,7 +17,7 @@ from memory_bank.memory import inputs
 
 _STATUSES_OF_TASKS = (*TASK_STATUSES, "superseded", "archived", "active")
 _STATUSES_OF_OTHERS = ("active", "resolved", "superseded", "archived")
-_FILTERS = ("open", "pinned", *STATUSES, ENDED, *OUTCOMES)
+_FILTERS = ("open", "pinned", *STATUSES, ENDED, *OUTCOMES, *RECORD_STATUSES)
 # These are no tasks, but come to an end as a task does.
 ENDING_KINDS = ("question", "focus", "error")
 

@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from memory_bank.markdown.encoding import scrub
 from memory_bank.storage import jsonc
 
 # The name in "requests[socks]>=2".
@@ -16,7 +17,7 @@ _TARGET = re.compile(r"^@?(\w[\w./-]*)([^:=\n]*):(?![:=]).*((?:\n[ \t].*)*)", re
 # "github.com/gin-gonic/gin v1.9.1" is known as "gin".
 _GO_MODULE = re.compile(r"([\w.-]+)(?:/v\d+)? v\d.*(?<!// indirect)$", re.MULTILINE)
 _GEM = re.compile(r"^\s*gem ['\"]([\w.-]+)", re.MULTILINE)
-_MAVEN_ARTIFACT = re.compile(r"<artifactId>([\w.-]+)<|[\"'][\w.-]+:([\w.-]+):[^\"']*[\"']")
+_MAVEN_ARTIFACT = re.compile(r"<artifactId>([\w.-]+)<|[\"'][\w.-]+:([\w.-]+)(?::[^\"']*)?[\"']")
 _NUGET_PACKAGE = re.compile(r"PackageReference +Include=\"([\w.-]+)")
 
 
@@ -27,6 +28,11 @@ class Manifest(NamedTuple):
     packages: frozenset[str] = frozenset()
     # By what runs it and its name, as in ("npm", "test"): what the command does.
     commands: dict[tuple[str, str], str] = {}  # noqa: RUF012
+    # Those of the packages that are not only for its developers, if the format tells.
+    needed_to_run: frozenset[str] = frozenset()
+    description: str = ""
+    # The package manager that it asks for, without a version.
+    manager: str = ""
 
 
 def is_manifest(path: str) -> bool:
@@ -57,7 +63,22 @@ def _read_package_json(text: str) -> Manifest:
     values = json.loads(text)
     groups = [name for name in values if name.lower().endswith("dependencies") or "require" in name]
     packages = [package for group in groups for package in values[group]]
-    return _make(packages, "npm", values.get("scripts", {}))
+    needed = [*values.get("dependencies", ()), *values.get("require", ())]
+    return _make(packages, "npm", values.get("scripts", {}))._replace(
+        needed_to_run=frozenset(map(normalise, needed)),
+        description=_get_text(values, "description"),
+        manager=_get_text(values, "packageManager").partition("@")[0],
+    )
+
+
+def _get_text(values: Any, key: str) -> str:
+    value = values.get(key)
+    return scrub(value) if isinstance(value, str) else ""
+
+
+def _read_requirements(text: str) -> Manifest:
+    manifest = _make(_REQUIREMENT.findall(text))
+    return manifest._replace(needed_to_run=manifest.packages)
 
 
 def _read_deno_json(text: str) -> Manifest:
@@ -78,8 +99,16 @@ def _read_justfile(text: str) -> Manifest:
 def _read_toml(text: str) -> Manifest:
     values = tomllib.loads(text)
     scripts = values.get("project", {}).get("scripts", {})
-    scripts |= values.get("tool", {}).get("poetry", {}).get("scripts", {})
-    return _make(_list_toml_packages(values, is_listing=False), "python", scripts)
+    poetry = values.get("tool", {}).get("poetry", {})
+    scripts |= poetry.get("scripts", {})
+    tables = [values.get("project", {}), poetry, values.get("package", {}), values]
+    # A Pipfile calls them packages.
+    lists = [table.get("dependencies", table.get("packages")) for table in tables]
+    needed = [name for listed in lists for name in _list_toml_packages(listed, is_listing=True)]
+    return _make(_list_toml_packages(values, is_listing=False), "python", scripts)._replace(
+        needed_to_run=frozenset(map(normalise, needed)),
+        description=next(filter(None, (_get_text(table, "description") for table in tables)), ""),
+    )
 
 
 def _list_toml_packages(value: object, *, is_listing: bool) -> Iterable[str]:
@@ -100,7 +129,7 @@ _READERS: dict[str, Callable[[str], Manifest]] = {
     r"package\.json|composer\.json": _read_package_json,
     r"deno\.jsonc?": _read_deno_json,
     r"pyproject\.toml|Cargo\.toml|Pipfile": _read_toml,
-    r"requirements[\w.-]*\.(?:txt|in)": lambda text: _make(_REQUIREMENT.findall(text)),
+    r"requirements[\w.-]*\.(?:txt|in)": _read_requirements,
     r"go\.mod": lambda text: _make(_GO_MODULE.findall(text.replace("\r", ""))),
     r"Gemfile": lambda text: _make(_GEM.findall(text)),
     r"pom\.xml|build\.gradle(?:\.kts)?": lambda text: _make(

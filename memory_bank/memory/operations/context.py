@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from memory_bank import limits
 from memory_bank.memory import inputs
+from memory_bank.memory.own_documents import read_project
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage import projects
 
@@ -28,4 +29,4 @@ def write_brief(
         other_banks = scope.workspaces.other_banks(scope.bank)
     room = min(max_chars, limits.FILE)
     request = compose.Request(task, files, room, scope.open_session, tuple(other_banks))
-    return compose.write(scope.bank, scope.workspaces.global_bank(), request)
+    return compose.write(scope.bank, scope.workspaces.global_bank(), read_project(scope), request)

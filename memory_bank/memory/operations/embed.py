@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from memory_bank.errors import BankError
+from memory_bank.memory.own_documents import read_project
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.search.searchable import Searchable
 from memory_bank.search.semantic import encoder, models
@@ -30,7 +31,9 @@ def embed_all(scope: Scope, collection: str = "") -> Embedded:
     except Unavailable as reason:
         raise BankError("invalid_settings", str(reason)) from reason
     places = [] if collection else [scope.bank.searchable()]
-    if collection or collections.load():
+    if collection in ("", collections.PROJECT) and (own_documents := read_project(scope)):
+        places.append(own_documents.prepare_search())
+    if collection != collections.PROJECT and (collection or collections.load()):
         places += _read_collections(scope, collection)
 
     indexes = [place.vectors(model) for place in places]

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from memory_bank import limits
 from memory_bank.errors import BankError, clip
@@ -17,9 +17,13 @@ from memory_bank.memory.entries.updating import version_of
 from memory_bank.memory.evidence import priority
 from memory_bank.memory.evidence.checker import Checker
 from memory_bank.memory.operations.read import find_sections
+from memory_bank.memory.own_documents import find_own_document, find_passage
 from memory_bank.memory.results import HistoryEvent, StoredEntry
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage import collections
+
+if TYPE_CHECKING:
+    from memory_bank.sources.documents.artifacts import Document
 
 _MOST_EVENTS = 200
 _MOST_COPIES_NAMED = 3
@@ -85,6 +89,9 @@ def get(
     snapshot = scope.bank.refresh()
     catalog = Catalog(snapshot.documents)
     copies = catalog.with_id(reference)
+    may_be_own = not collection and lookup.may_be_own_document(catalog, reference)
+    if may_be_own and (found := find_own_document(scope, reference)):
+        return _describe_passage(*found, scope.zone())
     if not copies and not collection and is_passage_id(reference):
         # It may as well be a title, which bad settings must not hide.
         with suppress(BankError):
@@ -163,28 +170,28 @@ def _get_passage(scope: Scope, reference: str, collection: str) -> EntryDetails:
 
     location = scope.bank.location
     name = "" if collection.lower() == collections.ALL else collection
-    searched = scope.workspaces.library.named(location, name)
+    if name in ("", collections.PROJECT) and (found := find_own_document(scope, reference)):
+        return _describe_passage(*found, scope.zone())
+    if name == collections.PROJECT:
+        searched = scope.workspaces.library.meant(location, name)
+    else:
+        searched = scope.workspaces.library.named(location, name)
     warnings = library.catch_up([(opened, location) for opened in searched])
-    path = reference.replace("\\", "/").removeprefix("./")
     for opened in searched:
-        for document in opened.documents().values():
-            passages = list(document.entries)
-            for position, passage in enumerate(passages):
-                if passage.id == reference or passage.file == path:
-                    line = document.entries[passage] + 1
-                    return _describe_passage(passages, position, line, scope.zone())
+        if found := find_passage(opened.documents().values(), reference):
+            return _describe_passage(*found, scope.zone())
     advice = warnings[0] if warnings else "Its id changes with its text, so search again."
     message = f'No passage or document in {clip(collection)} is "{clip(reference)}". {advice}'
     raise BankError("not_found", message)
 
 
-def _describe_passage(
-    passages: list[Entry], position: int, line: int, zone: tzinfo
-) -> EntryDetails:
+def _describe_passage(document: "Document", passage: Entry, zone: tzinfo) -> EntryDetails:
+    passages = list(document.entries)
+    position = passages.index(passage)
     return EntryDetails.of(
-        passages[position],
+        passage,
         zone,
-        line,
+        document.entries[passage] + 1,
         previous=passages[position - 1].id if position > 0 else "",
         next=passages[position + 1].id if position + 1 < len(passages) else "",
     )

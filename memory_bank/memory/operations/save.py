@@ -131,6 +131,7 @@ def save(
             return first
         catalog = Catalog(draft.documents())
         superseded = lookup.find_entries(scope, catalog, supersedes) if supersedes else []
+        lookup.refuse_links_to_documents(scope, catalog, links)
         resolved = linking.resolve(catalog, links, superseded)
         linked = [entry for entry in linking.find_superseded(resolved) if entry not in superseded]
         editing.check_files_are_named(linked, links)

@@ -2,18 +2,20 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memory_bank.bank import Bank
 from memory_bank.errors import BankError, clip
-from memory_bank.markdown.entry import Link
+from memory_bank.markdown.entry import RECORD_STATUSES, Link
 from memory_bank.memory import criteria as filtering
 from memory_bank.memory import inputs
 from memory_bank.memory.criteria import Criteria
 from memory_bank.memory.evidence import priority
 from memory_bank.memory.evidence.checker import Checker, Doubts
+from memory_bank.memory.own_documents import read_project
 from memory_bank.memory.results import StoredEntry
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.memory.workspaces import AllBanks
@@ -24,6 +26,7 @@ from memory_bank.storage import collections, feedback, projects, registry
 
 if TYPE_CHECKING:
     from memory_bank.sources.documents.collection import Collection
+    from memory_bank.sources.documents.project.collection import ProjectDocuments
 
 DEFAULT_LIMIT = 10
 
@@ -76,6 +79,12 @@ class _NamedTarget(NamedTuple):
     checker: Checker | None = None
 
 
+class _OwnDocuments(NamedTuple):
+    workspace: str
+    bank: Bank
+    documents: "ProjectDocuments"
+
+
 @operation
 def search(
     scope: Scope,
@@ -88,8 +97,9 @@ def search(
 ) -> SearchResults:
     """Return the best matches, or with no query the newest entries. A `limit` of None gives all.
 
-    A query covers the notes and every collection that is not restricted, unless `collection` is a
-    name, "all" for the collections alone, or "none" for the notes alone.
+    A query covers the notes, the project's own documents and every collection that is not
+    restricted, unless `collection` is a name, "all" for the collections alone, or "none" for the
+    notes alone.
     """
     inputs.check_text(inputs.QUERY, query=query)
     inputs.check_text(inputs.NAME, mode=mode, collection=collection)
@@ -106,11 +116,15 @@ def search(
     targets = []
     has_query = bool(parsed.text)
     covers_notes = collection.lower() in ("", collections.NONE)
+    own = []
+    if _covers_own_documents(criteria, collection, has_query=has_query):
+        own = _open_own_documents(scope, banks, results.warnings)
     if covers_notes:
-        targets += _target_notes(scope, banks, criteria)
+        targets += _target_notes(scope, banks, criteria, own)
     if not covers_notes or (has_query and not collection and not criteria.file):
         found = _open_collections(scope, banks, collection, results.warnings)
-        targets += _target_documents(found, criteria, has_query=has_query)
+        targets += _target_documents(found, criteria, own, has_query=has_query)
+    targets += _target_own_documents(own, criteria, has_query=has_query)
     # One more than was asked for tells whether there are more.
     answer = recall.search([named.target for named in targets], parsed, mode, limit + 1)
 
@@ -141,19 +155,56 @@ def _find_doubts(hits: list[RankedEntry], targets: list[_NamedTarget]) -> Doubts
     return doubts
 
 
-def _target_notes(scope: Scope, banks: AllBanks, criteria: Criteria) -> list[_NamedTarget]:
+def _target_notes(
+    scope: Scope, banks: AllBanks, criteria: Criteria, own: list[_OwnDocuments]
+) -> list[_NamedTarget]:
     targets = []
+    place = filtering.to_path(criteria.file)
+    is_own_place = any(
+        f"{name}/".startswith(f"{place}/") for each in own for name in each.documents.files
+    )
     for workspace, bank in banks.by_name.items():
         snapshot = bank.refresh()
         documents = snapshot.documents
         try:
             filters = filtering.for_bank(criteria, bank, documents)
         except BankError as error:
-            if scope.is_all and error.code == "not_found":
+            if (scope.is_all or is_own_place) and error.code == "not_found":
                 continue  # Not every bank has that file.
             raise
         target = Target(bank.searchable(documents), filters, feedback.load(bank.folder))
         targets.append(_NamedTarget(workspace, target, Checker(bank, snapshot)))
+    return targets
+
+
+def _covers_own_documents(criteria: Criteria, collection: str, *, has_query: bool) -> bool:
+    """Say whether to search the README, rules and decision records. Only a kind lists them."""
+    if collection:
+        return collection == collections.PROJECT or collection.lower() == collections.ALL
+    if criteria.tags or criteria.relation or criteria.key or criteria.agent or criteria.session:
+        return False
+    if kinds := filtering.parse_kinds(criteria):
+        return "decision" in kinds or "document" in kinds
+    return has_query or bool(criteria.file) or not set(RECORD_STATUSES).isdisjoint(criteria.status)
+
+
+def _open_own_documents(scope: Scope, banks: AllBanks, warnings: list[str]) -> list[_OwnDocuments]:
+    by_root: dict[Path, _OwnDocuments] = {}
+    for workspace, bank in banks.by_name.items():
+        if documents := read_project(replace(scope, bank=bank)):
+            by_root.setdefault(documents.folder.root, _OwnDocuments(workspace, bank, documents))
+            warnings += documents.warnings
+    return [own for own in by_root.values() if own.documents.files]
+
+
+def _target_own_documents(
+    own: list[_OwnDocuments], criteria: Criteria, *, has_query: bool
+) -> list[_NamedTarget]:
+    targets = []
+    for workspace, bank, documents in own:
+        filters = filtering.for_collection(criteria, bank, documents.files, has_query=has_query)
+        target = Target(documents.prepare_search(), filters, votes={}, gives_way=True)
+        targets.append(_NamedTarget(workspace, target))
     return targets
 
 
@@ -178,21 +229,33 @@ def _open_collections(
             # One name can stand for an ordinary collection here and a restricted one elsewhere.
             if not (scope.is_all and candidate.registered.restricted):
                 found.setdefault(candidate, (workspace, bank))
-    if name and not found:
+    if name not in ("", collections.PROJECT) and not found:
         raise scope.workspaces.library.unknown(name, scope.bank.location)
     warnings += library.catch_up([(opened, bank.location) for opened, (_, bank) in found.items()])
     return found
 
 
 def _target_documents(
-    found: "dict[Collection, tuple[str, Bank]]", criteria: Criteria, *, has_query: bool
+    found: "dict[Collection, tuple[str, Bank]]",
+    criteria: Criteria,
+    own: list[_OwnDocuments],
+    *,
+    has_query: bool,
 ) -> list[_NamedTarget]:
     targets = []
     for collection, (workspace, bank) in found.items():
         searchable = collection.searchable()
         filters = filtering.for_collection(criteria, bank, searchable.files, has_query=has_query)
+        filters = replace(filters, other_than=_find_doubles(collection, own))
         targets.append(_NamedTarget(workspace, Target(searchable, filters, votes={})))
     return targets
+
+
+def _find_doubles(collection: "Collection", own: list[_OwnDocuments]) -> set[str]:
+    """Return the names in a collection of the files that are searched as a project's own."""
+    folder = collection.registered.path
+    paths = [each.documents.folder.root / name for each in own for name in each.documents.files]
+    return {path.relative_to(folder).as_posix() for path in paths if path.is_relative_to(folder)}
 
 
 def _warn_of_missing_bank(scope: Scope, answer: Answer) -> list[str]:

@@ -231,6 +231,7 @@ def _apply(
     first = entries[0]
     anchor = _renew_anchor(scope, first, changes)
     changes = replace(changes, fields=changes.fields | anchor.fields)
+    lookup.refuse_links_to_documents(scope, catalog, changes.links)
     changed = updating.apply_changes(draft, catalog, entries, changes)
 
     remarks = [*anchor.warnings, *report_other_statuses(draft, entries)]

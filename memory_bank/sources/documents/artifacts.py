@@ -43,9 +43,8 @@ def classify(root: Path, name: str) -> Literal["session", "ledger", "plan", "doc
     return "document"
 
 
-def make_document(registered: Registered, name: str, result: ReadResult) -> Document:
+def make_document(registered: Registered, name: str, result: ReadResult, kind: str) -> Document:
     """Make an entry of each passage that was read from the file `name`."""
-    kind = classify(registered.path, name)
     outcome = _find_outcome(result.header) if kind == "session" else ""
     date = _find_date(name, result.header)
     entries: dict[Entry, int] = {}
@@ -66,6 +65,25 @@ def make_document(registered: Registered, name: str, result: ReadResult) -> Docu
         entry = Entry(passage_id, name, section, text, kind, "active", date, fields=tuple(fields))
         entries[entry] = line - 1
     return Document(entries)
+
+
+def make_decision(registered: Registered, name: str, result: ReadResult) -> Document:
+    """Make one entry of a decision record, whose id lasts for as long as the file has its name."""
+    if not result.passages:
+        return Document({})
+    header = result.header
+    entry = Entry(
+        digest(registered.name, name, length=PASSAGE_ID_LENGTH),
+        name,
+        section="",
+        content=result.passages[0].text,
+        kind="decision",
+        status=header["status"],
+        stamp=dates.parse(header["date"]),
+        title=header["title"],
+        fields=(("collection", registered.name), ("first", "yes")),
+    )
+    return Document({entry: 0})
 
 
 def _find_outcome(header: dict[str, str]) -> str:

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from memory_bank import limits
-from memory_bank.errors import BankError, Problem
+from memory_bank.errors import BankError, Problem, clip
 from memory_bank.search.searchable import Indexes, Searchable
 from memory_bank.sources.documents import artifacts, folder, reader
 from memory_bank.sources.documents.artifacts import Document
@@ -22,6 +22,7 @@ from memory_bank.storage.files import Contents, FileStamp
 # Records are fetched from the cache in batches, so that those of a collection which is far over
 # its limit are never all in memory.
 _LOOKUP_BATCH_SIZE = 100
+_MAX_EXAMPLE_CHARACTERS = 160
 _INSTALL_ADVICE = 'In a clone of Memory Bank, run pip install ".[documents]".'
 
 
@@ -33,7 +34,9 @@ class RefreshCounts(NamedTuple):
     removed: int
 
 
-class _LoadedDocument(NamedTuple):
+class LoadedDocument(NamedTuple):
+    """A document that can be searched, and the record that it was made from."""
+
     record: DocumentRecord
     document: Document
 
@@ -44,12 +47,14 @@ class Collection:
     A document that has changed is left out of search until it has been read again.
     """
 
+    document_limit = limits.DOCUMENT
+
     def __init__(self, registered: Registered) -> None:
         self.registered = registered
         self._cache = DocumentCache(registered)
         self._indexes = Indexes(self._cache.folder)
         # Each file that the last sweep found is in one of these three, by name.
-        self._loaded: dict[str, _LoadedDocument] = {}
+        self._loaded: dict[str, LoadedDocument] = {}
         self._unread: dict[str, FileStamp] = {}
         self._skipped: dict[str, Problem] = {}
         self._passage_count = 0
@@ -80,8 +85,8 @@ class Collection:
             self._passage_count = 0
             for name, record in self._match_records(listing.stamps, earlier):
                 stamp = listing.stamps[name]
-                if stamp.size > limits.DOCUMENT:
-                    message = f"is over the limit of {limits.describe(limits.DOCUMENT)}."
+                if stamp.size > self.document_limit:
+                    message = f"is over the limit of {limits.describe(self.document_limit)}."
                     self._skip(name, message, "Split it.")
                 elif record and (record.result.is_final or not retry):
                     self._load(name, record, earlier.get(name))
@@ -138,6 +143,24 @@ class Collection:
                     problems[name] = Problem(name, result.problem, result.remedy)
         return dict(sorted(problems.items()))
 
+    def describe_gaps(self) -> str:
+        """Say which of the documents cannot be searched, or return "" if all can."""
+        name = self.registered.name
+        if self.waiting:
+            return (
+                f"{self.waiting:,} documents of {name} are not read yet. "
+                "A server goes on in the background; `memory-bank collection scan` does it at once."
+            )
+        problems = self.problems()
+        documents = self.documents() if problems else {}
+        skipped = [problem for file, problem in problems.items() if file not in documents]
+        if not skipped:
+            return ""
+        first = skipped[0]
+        subject = "Its folder" if first.file == folder.WHOLE else first.file
+        example = clip(f"{subject} {first}", _MAX_EXAMPLE_CHARACTERS)
+        return f"Not all of {name} was searched ({len(skipped)} skipped): {example}"
+
     def close(self) -> None:
         """Stop reading and embedding the documents."""
         with self._worker.lock:
@@ -145,7 +168,7 @@ class Collection:
         self._indexes.close()
 
     def _match_records(
-        self, stamps: dict[str, FileStamp], earlier: dict[str, _LoadedDocument]
+        self, stamps: dict[str, FileStamp], earlier: dict[str, LoadedDocument]
     ) -> Iterator[tuple[str, DocumentRecord | None]]:
         """Yield each file's name, with the record of its present bytes if there is one."""
         names = iter(stamps)
@@ -179,7 +202,7 @@ class Collection:
         return new if new.checksum == old.checksum else None
 
     def _load(
-        self, name: str, record: DocumentRecord, earlier: _LoadedDocument | None = None
+        self, name: str, record: DocumentRecord, earlier: LoadedDocument | None = None
     ) -> None:
         """Make a document searchable, if the collection has room for its passages."""
         passage_count = self._passage_count + len(record.result.passages)
@@ -191,14 +214,18 @@ class Collection:
         if earlier and earlier.record.result is record.result:
             document = earlier.document
         else:
-            document = artifacts.make_document(self.registered, name, record.result)
-        self._loaded[name] = _LoadedDocument(record, document)
+            document = self._make_document(name, record.result)
+        self._loaded[name] = LoadedDocument(record, document)
+
+    def _make_document(self, name: str, result: ReadResult) -> Document:
+        kind = artifacts.classify(self.registered.path, name)
+        return artifacts.make_document(self.registered, name, result, kind)
 
     def _skip(self, name: str, message: str, remedy: str) -> None:
         self._skipped[name] = Problem(name, message, remedy)
 
     def _erase_removed(
-        self, stamps: dict[str, FileStamp], earlier: dict[str, _LoadedDocument]
+        self, stamps: dict[str, FileStamp], earlier: dict[str, LoadedDocument]
     ) -> int:
         """Erase the cached text of files that are no longer listed, and count those files."""
         if self._cached_names == stamps.keys():
@@ -247,4 +274,4 @@ class Collection:
             return DocumentRecord(stamp, stamp.size, checksum="", result=result)
 
     def _read_file(self, name: str) -> Contents | None:
-        return files.read(self.registered.path / name, name, limits.DOCUMENT)
+        return files.read(self.registered.path / name, name, self.document_limit)

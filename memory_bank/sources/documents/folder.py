@@ -44,13 +44,13 @@ def is_within(folder: Path, other: Path) -> bool:
     """Say whether `folder` is `other` or lies below it, by whatever path either is reached."""
     if folder.is_relative_to(other):
         return True
-    return bool(_identify([folder, *folder.parents]) & _identify([other]))
+    return bool(identify([folder, *folder.parents]) & identify([other]))
 
 
 def list_documents(registered: Registered, bank: Path | None) -> DocumentListing:
     """Sweep the collection's folder. Markdown within `bank` is left out, as it is the notes."""
     restricted = collections.restricted_folders()
-    if problem := _find_reason_to_close(registered, restricted):
+    if problem := find_reason_to_close(registered, restricted):
         return DocumentListing(problems={WHOLE: problem})
     listing = DocumentListing()
     for name, outcome in _walk(registered, bank, restricted):
@@ -68,7 +68,7 @@ def list_documents(registered: Registered, bank: Path | None) -> DocumentListing
     return listing
 
 
-def _find_reason_to_close(registered: Registered, restricted: list[Path]) -> Problem | None:
+def find_reason_to_close(registered: Registered, restricted: list[Path]) -> Problem | None:
     """Return the problem, if there is one, for which none of the folder may be read."""
     root = registered.path
     if not os.path.isdir(root):
@@ -94,7 +94,7 @@ def _walk(
 ) -> Iterator[tuple[str, FileStamp | Problem]]:
     """Yield each document's name and stamp, and each problem, from the top level downwards."""
     root = registered.path
-    barred = _identify(restricted)
+    barred = identify(restricted)
     prefixes = [""]
     for prefix in prefixes:
         folder = root / prefix
@@ -157,7 +157,7 @@ def _leads_out(link: os.DirEntry[str], root: Path) -> bool:
     return not Path(os.path.realpath(link)).is_relative_to(root)
 
 
-def _identify(folders: Iterable[Path]) -> set[tuple[int, int]]:
+def identify(folders: Iterable[Path]) -> set[tuple[int, int]]:
     """Return the identities of those of the folders that exist."""
     identities = set()
     for folder in folders:

@@ -4,10 +4,13 @@ import threading
 import time
 from collections.abc import Iterable, Sequence
 from copy import copy
+from pathlib import Path
 
 from memory_bank.errors import BankError, clip, quoted
 from memory_bank.sources.documents import folder
 from memory_bank.sources.documents.collection import Collection, RefreshCounts
+from memory_bank.sources.documents.project import listing
+from memory_bank.sources.documents.project.collection import ProjectCollection
 from memory_bank.storage import collections, registry
 from memory_bank.storage.collections import Registered
 from memory_bank.storage.locate import Location
@@ -15,7 +18,7 @@ from memory_bank.storage.locate import Location
 # A search waits this long for new and changed documents, and then says how many it lacks.
 _WAIT_SECONDS = 5
 _MAX_NAMES_SUGGESTED = 10
-_MAX_EXAMPLE_CHARACTERS = 160
+_MOST_PROJECTS = 8
 
 
 def get_project_key(location: Location) -> str:
@@ -50,14 +53,35 @@ class Library:
 
     def __init__(self) -> None:
         self._open: dict[Registered, Collection] = {}
+        # The one that was used longest ago comes first.
+        self._projects: dict[tuple[Path, bool], ProjectCollection] = {}
         self._lock = threading.Lock()
+        self._is_remote = False
         self._allowed_names: frozenset[str] | None = None
 
     def only(self, names: frozenset[str] | None) -> "Library":
-        """Return a view of this library that knows only these names, or all of them for None."""
+        """Return a view for a remote caller, which knows only these names, or all for None.
+
+        It has a project's own documents too, except those that are private.
+        """
         view = copy(self)
         view._allowed_names = names
+        view._is_remote = True
         return view
+
+    def of_project(self, location: Location) -> ProjectCollection | None:
+        """Return the collection of a project's own documents, unless the bank has no project."""
+        root = listing.find_root(location)
+        if not root:
+            return None
+        key = (root, self._is_remote)
+        with self._lock:
+            opened = self._projects.pop(key, None)
+            opened = opened or ProjectCollection(root, only_shared=self._is_remote)
+            self._projects[key] = opened
+            if len(self._projects) > _MOST_PROJECTS:
+                self._projects.pop(next(iter(self._projects))).close()
+        return opened
 
     def every(self, location: Location) -> list[Collection]:
         """Return all of a project's collections.
@@ -114,24 +138,6 @@ def catch_up(searched: Sequence[tuple[Collection, Location]]) -> list[str]:
     warnings = []
     for collection, _ in searched:
         collection.wait(deadline)
-        if warning := _describe_gaps(collection):
+        if warning := collection.describe_gaps():
             warnings.append(warning)
     return warnings
-
-
-def _describe_gaps(collection: Collection) -> str:
-    """Say which of the collection's documents cannot be searched, or return "" if all can."""
-    name = collection.registered.name
-    if collection.waiting:
-        return (
-            f"{collection.waiting:,} documents of {name} are not read yet. "
-            "A server goes on in the background; `memory-bank collection scan` does it at once."
-        )
-    documents = collection.documents()
-    skipped = [problem for file, problem in collection.problems().items() if file not in documents]
-    if not skipped:
-        return ""
-    first = skipped[0]
-    subject = "Its folder" if first.file == folder.WHOLE else first.file
-    example = clip(f"{subject} {first}", _MAX_EXAMPLE_CHARACTERS)
-    return f"Not all of {name} was searched ({len(skipped)} skipped): {example}"

@@ -5,42 +5,42 @@ The reply is a `ReadResult`, as one line of JSON.
 """
 
 import json
+import pkgutil
 import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from memory_bank import limits
-from memory_bank.sources.documents.formats import markup, office, table, text
-from memory_bank.sources.documents.formats.extraction import ExtractedText, Unreadable
+from memory_bank.sources.documents.formats.extraction import Unreadable
 from memory_bank.sources.documents.passages import Passage, make_passages
 from memory_bank.storage import processes
 
 if sys.platform == "linux":
     import resource
 
-READERS: dict[str, Callable[[bytes], ExtractedText]] = {
-    "md": text.read_markdown,
-    "markdown": text.read_markdown,
-    "mdx": text.read_markdown,
-    "txt": text.read_plain,
-    "text": text.read_plain,
-    "rst": text.read_plain,
-    "adoc": text.read_plain,
-    "html": markup.read_html,
-    "htm": markup.read_html,
-    "xhtml": markup.read_html,
-    "xml": markup.read_xml,
-    "csv": table.read_table,
-    "tsv": table.read_table,
-    "pdf": office.read_pdf,
-    "docx": office.read_docx,
-    "yaml": text.read_yaml,
-    "yml": text.read_yaml,
+# By extension, a function in `formats`. It is loaded on first use, since most calls read nothing.
+READERS = {
+    "md": "text:read_markdown",
+    "markdown": "text:read_markdown",
+    "mdx": "text:read_markdown",
+    "txt": "text:read_plain",
+    "text": "text:read_plain",
+    "rst": "text:read_plain",
+    "adoc": "text:read_plain",
+    "html": "markup:read_html",
+    "htm": "markup:read_html",
+    "xhtml": "markup:read_html",
+    "xml": "markup:read_xml",
+    "csv": "table:read_table",
+    "tsv": "table:read_table",
+    "pdf": "office:read_pdf",
+    "docx": "office:read_docx",
+    "yaml": "text:read_yaml",
+    "yml": "text:read_yaml",
 }
 # By extension, the package of the `documents` extra that its reader imports.
 _PACKAGES = {"pdf": "pypdf", "docx": "docx"}
@@ -119,10 +119,11 @@ class ReaderProcess:
                 processes.stop(process)
 
 
-def _read(extension: str, data: bytes) -> ReadResult:
+def read(extension: str, data: bytes) -> ReadResult:
     """Read one document in this process."""
+    extract = pkgutil.resolve_name(f"memory_bank.sources.documents.formats.{READERS[extension]}")
     try:
-        extraction = READERS[extension](data)
+        extraction = extract(data)
         passages = make_passages(extraction.paragraphs)
     except Unreadable as error:
         return ReadResult.failure(error.message, error.remedy)
@@ -145,7 +146,7 @@ def _answer_requests() -> None:
         extension, size = request.decode().split()
         data = requests.read(int(size))
         _set_alarm(2 * limits.DOCUMENT_SECONDS)
-        print(json.dumps(_read(extension, data)), file=replies, flush=True)
+        print(json.dumps(read(extension, data)), file=replies, flush=True)
         _set_alarm(0)
 
 

@@ -1,0 +1,6 @@
+"""The collection that every project has: its README, decision records and assistants' rules.
+
+`listing` finds those files, and `collection` keeps up with them. A changed file goes to `reading`,
+which has `readme` find the description and `records` the decision, in text that `prose` makes
+plain. `statuses` and `boilerplate` hold the words that those two look for.
+"""

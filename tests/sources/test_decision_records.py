@@ -1,0 +1,195 @@
+"""Decision records in the project's own folders count as decisions."""
+
+import pytest
+from support import put
+
+BODY = "## Context\n\nJobs get lost.\n\n## Decision\n\nWe will queue in Postgres.\n"
+
+
+def record(project, text, name="docs/adr/0002-queue.md"):
+    return put(project.root / name, text)
+
+
+def statuses(project):
+    return {
+        hit["file"].rpartition("/")[2]: hit["status"] for hit in project.search(kind="decision")
+    }
+
+
+def with_status(status):
+    return f"# 2. Queue\n\nDate: 2025-04-27\n\n## Status\n\n{status}\n\n{BODY}"
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (with_status("Accepted"), "active"),
+        (with_status("Accepted on 2 May.\n\nAmended by [3. More](0003-more.md)"), "active"),
+        (with_status("Accepted\n\nSupersedes [1. Redis](0001-redis.md)"), "active"),
+        (with_status("Accepted, and partially superseded by ADR 5"), "active"),
+        (with_status("2025-01-02 proposed\n2025-02-03 accepted"), "active"),
+        (with_status("Proposed → Accepted"), "active"),
+        (with_status("- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected"), "active"),
+        (with_status("Akzeptiert"), "active"),
+        (with_status("Superceded by [3. More](0003-more.md)"), "superseded"),
+        (with_status("Accepted\n\nSuperseded by [3. More](0003-more.md)"), "superseded"),
+        (with_status("~~Accepted~~ Deprecated"), "deprecated"),
+        (with_status("🚧 **DRAFT**"), "proposed"),
+        (with_status("Not accepted"), "rejected"),
+        (with_status("Not yet accepted"), "unclear"),
+        (with_status("Ask Ada"), "unclear"),
+        (with_status("{proposed | rejected | accepted | superseded by ADR-0123}"), "unclear"),
+        (f"# Queue\n\n{BODY}", "active"),
+        (f"# Queue\n\n* Status: rejected <!-- optional -->\n* Deciders: Ada\n\n{BODY}", "rejected"),
+        (f"# Queue\n\n- Status: superseded by [b](b.md)\n\n{BODY}", "superseded"),
+        (f"# Queue\n\n**Status:** Accepted\n**Superseded by:** N/A\n\n{BODY}", "active"),
+        (f"# Queue\n\n**Status**: Accepted\n**Superseded by**: —\n\n{BODY}", "active"),
+        (f"# Queue\n\n**Status**\n\nProposed\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n**Date:** 2025-04-27 | **Status:** Proposed\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n## Status: Rejected\n\n{BODY}", "rejected"),
+        (f'---\nstatus: "on hold"\n---\n# Queue\n\n{BODY}', "proposed"),
+        (f"---\nstatus: accepted\nsuperseded_by: 7\n---\n# Queue\n\n{BODY}", "superseded"),
+        (f"---\nstatus: accepted\nsuperseded-by: null\n---\n# Queue\n\n{BODY}", "active"),
+        (f"---\nstatus: deprecated: too slow\n---\n# Queue\n\n{BODY}", "deprecated"),
+        (f"# Queue\n\n| Status | Rejected |\n|--|--|\n| Date | 2025-04-27 |\n\n{BODY}", "rejected"),
+        (f"# Queue\n\n| Date | Status |\n|--|--|\n| 2025-04-27 | Draft |\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n| | |\n|--|--|\n| **Status** | Deprecated |\n\n{BODY}", "deprecated"),
+        (f"# Queue\n\n> **Note:** This ADR has been superseded by ADR-7.\n\n{BODY}", "superseded"),
+        (f"# Queue\n\n{BODY}\n## Links\n\n* Superseded by [7](0007-x.md)\n", "superseded"),
+        (f"# [DEPRECATED] Queue\n\n{BODY}", "deprecated"),
+        (f"# Queue\n\n{BODY}\n## Option B\n\nStatus: rejected\n\nIt was replaced by C.", "active"),
+        (f"# Queue\n\n```yaml\nstatus: rejected\n```\n\n{BODY}", "active"),
+    ],
+)
+def test_a_record_has_its_status_and_is_in_the_brief_only_while_in_force(project, text, status):
+    record(project, text)
+
+    assert statuses(project) == {"0002-queue.md": status}
+    assert len(project.search("postgres", kind="decision", status=status)) == 1
+    brief = project.brief()
+    assert ("Queue: We will queue in Postgres." in brief) == (status == "active")
+    assert ("not in force (1 more)" in brief) == (status != "active")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "0002-queue.rst",
+            "Queue\n#####\n\nStatus\n******\n\n**Accepted**\n\nDecision\n********\n\n"
+            "Use `Postgres <https://p.example>`_.\n",
+        ),
+        ("0002-queue.adoc", "= Queue\n\n== Status\n\nAccepted\n\n== Decision\n\nUse Postgres.\n"),
+        ("0002-queue/README.md", "# ADR: Queue\n\n## Decision\n\nUse **Postgres**.\n"),
+        ("queue.md", "---\ntitle: Queue\n---\n## Decision Outcome\n\nUse Postgres.\n"),
+    ],
+)
+def test_the_brief_gives_a_records_folder_title_and_ruling(project, name, text):
+    record(project, text, f"doc/adr/{name}")
+
+    assert "## Decisions in force\n- (doc/adr) Queue: Use Postgres. [" in project.brief()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "adr/0002-queue.md",
+        "docs/decisions/20250427-queue.md",
+        "doc/architecture/decisions/0002-queue.md",
+        "Documentation/ADRs/backend/0002-queue.md",
+        "docs/platform/decision-records/queue.md",
+        "docs/architecture/adr-002-queue.md",
+        "docs/arch/002-queue.md",
+    ],
+)
+def test_records_are_found_in_the_usual_folders(project, name):
+    record(project, with_status("Accepted"), name)
+
+    assert [hit["file"] for hit in project.search("postgres")] == [name]
+
+
+def test_the_folders_that_adr_tools_and_log4brains_were_told_of_are_read(project):
+    put(project.root / ".adr-dir", "notes/why\r\n")
+    put(project.root / ".log4brains.yml", "packages:\n  - name: a\n    adrFolder: ./pkg/a/log/\n")
+    for name in ("notes/why/1.md", "pkg/a/log/2.md", "tests/fixtures/adr/3.md"):
+        record(project, with_status("Accepted"), name)
+
+    assert statuses(project) == {"1.md": "active", "2.md": "active"}
+
+
+def test_templates_indexes_and_other_pages_are_no_decisions(project):
+    for name in ("README", "index", "_index", "template", "0000-template", "templates/0001-a"):
+        record(project, with_status("Accepted"), f"docs/adr/{name}.md")
+    record(project, f"# [short title of the problem]\n\n{BODY}", "docs/adr/0000-copy-me.md")
+    record(project, "# How we write these\n\nKeep them short.", "docs/adr/how.md")
+    record(project, "# The web tier\n\nIt has two hosts.", "docs/architecture/001-web.md")
+    record(project, f"# Use one template engine\n\n{BODY}", "docs/adr/0003-template-engine.md")
+
+    assert list(statuses(project)) == ["0003-template-engine.md"]
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"),
+    [
+        ("Accepted\n\nSupersedes [1. Redis](0001-redis.md)", "superseded"),
+        ("Accepted; supersedes ADR-0001", "superseded"),
+        ("Proposed\n\nSupersedes ADR-0001", "active"),
+        ("Accepted\n\nPartially supersedes ADR-0001", "active"),
+        ("Accepted\n\nSupersedes the retry policy of ADR-0001", "active"),
+    ],
+)
+def test_a_record_that_another_wholly_replaces_is_superseded(project, claim, status):
+    record(project, with_status("Accepted"), "docs/adr/0001-redis.md")
+    newer = record(project, with_status(claim))
+    assert statuses(project)["0001-redis.md"] == status
+
+    newer.unlink()
+
+    assert statuses(project) == {"0001-redis.md": "active"}
+
+
+def test_a_record_is_read_whole_by_its_id_or_path_and_keeps_its_id(project):
+    path = record(project, with_status("Accepted"))
+    (hit,) = project.search("queue", kind="decision")
+    put(path, with_status("Rejected"))
+
+    entry = project.get(hit["id"])
+
+    assert (hit["collection"], hit["time"]) == ("project", "2025-04-27")
+    assert (entry["content"], entry["status"]) == (with_status("Rejected").strip(), "rejected")
+    assert project.get("docs/adr/0002-queue.md") == entry
+    assert project.ok("get_memory", id=hit["id"], collection="project")["entry"] == entry
+    assert "project · decision · rejected" in project.run("show", hit["id"]).stdout.decode()
+    assert project.search("queue", file_name="docs/adr")[0]["id"] == hit["id"]
+
+
+def test_a_record_cannot_be_changed_and_the_error_names_its_file(project):
+    project.save("note", "A note")
+    record(project, with_status("Accepted"))
+    (hit,) = project.search(kind="decision")
+
+    for tool, arguments in [
+        ("update_memory", {"id": hit["id"], "status": "superseded"}),
+        ("update_memory", {"id": hit["file"], "pinned": True}),
+        ("delete_memory", {"id": hit["id"]}),
+        ("save_memory", {"kind": "decision", "content": "Use Redis", "supersedes": hit["id"]}),
+        ("save_memory", {"kind": "note", "content": "Why", "links": [f"about:{hit['id']}"]}),
+    ]:
+        message = project.refuses("read_only", tool, **arguments)
+        assert message.startswith("docs/adr/0002-queue.md is a decision record")
+
+
+def test_a_brief_with_500_records_keeps_its_size_and_the_banks_own_notes(project):
+    for number in range(1, 501):
+        text = f"# Rule {number}\n\n## Decision\n\nStock blend{number}. {'It sells well. ' * 20}"
+        record(project, text, f"docs/adr/{number}-rule.md")
+    project.save("decision", "Close on Mondays")
+    project.save("task", "Order tins")
+
+    brief = project.brief()
+
+    assert len(brief) <= 8000 and len(project.brief(max_chars=600)) <= 600
+    assert brief.index("Order tins") < brief.index("Close on Mondays") < brief.index("Rule 500:")
+    assert f"Decisions ({500 - brief.count('(docs/adr)')} more)" in brief
+    assert "Rule 7:" not in brief
+    assert "Bears on this task\n- (decision, docs/adr) Rule 7:" in project.brief(task="Drop blend7")
