@@ -66,7 +66,7 @@ async def main(folder, model, extra=""):
     viewer = files("memory_bank.server.viewer") / "static"
     assert all(
         (viewer / name).is_file()
-        for name in ("app.js", "vendor/cytoscape.min.js", "vendor/cytoscape.LICENSE.txt")
+        for name in ("app.js", "views/review.js", "vendor/preact.js", "vendor/preact.LICENSE.txt")
     )
     assert "oolong" in MemoryBank(project).call("get_context")["brief"]
     megabytes = (

@@ -284,12 +284,12 @@ def _take_token_from_environment() -> str:
 
 
 @click.command()
-@click.option("--port", type=_PORT_NUMBER, metavar="N", default=0, help="Default: a free one.")
+@click.option("--port", type=_PORT_NUMBER, metavar="N", help="Default: this bank's own, if free.")
 @click.option("--no-open", is_flag=True, help="Only print the link.")
 @agent_option
 @bank_options
 @pass_options
-def ui(options: Options, port: int, no_open: bool) -> None:
+def ui(options: Options, port: int | None, no_open: bool) -> None:
     """Open the bank in your browser."""
     import webbrowser
 
@@ -298,15 +298,19 @@ def ui(options: Options, port: int, no_open: bool) -> None:
     from memory_bank.server.authenticator import Authenticator
     from memory_bank.server.calls import ServerOptions
     from memory_bank.server.site import Address, Site
+    from memory_bank.server.viewer.cards import DEFAULT_AGENT
 
     # With the global bank too, the viewer shows the brief that an assistant on this machine gets.
     other_workspaces = []
     if projects.is_bank(registry.global_bank()):
         other_workspaces.append(registry.GLOBAL)
     served = offer.build_offer(options.workspaces.launch, other_workspaces, collection_names=None)
-    listener = http.listen(_LOOPBACK_HOST, port)
+    if port is None:
+        listener = http.listen_as_before(_LOOPBACK_HOST, served.banks[served.default_name].folder)
+    else:
+        listener = http.listen(_LOOPBACK_HOST, port)
     address = Address(_LOOPBACK_HOST, port=listener.getsockname()[1])
-    owner = agent_name(options.agent) or "viewer"
+    owner = agent_name(options.agent) or DEFAULT_AGENT
     authenticator = Authenticator(owner_token="", owner=owner, issuer=None, accepts_tokens=False)
     link = f"{address.url}/sign-in?code={authenticator.issue_link_code()}"
 

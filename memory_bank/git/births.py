@@ -52,10 +52,12 @@ class _Hunk:
     added: list[str] = field(default_factory=list)
 
 
-def read(repository: Repository, head: str, seconds: float) -> tuple[Births, bool]:
+def read(
+    repository: Repository, head: str, seconds: float, most_commits: int = _MOST_COMMITS
+) -> tuple[Births, bool]:
     """Return the births, and whether git had the time to give all that was asked."""
     command = (
-        *("-c", "core.quotePath=false", "log", f"-{_MOST_COMMITS}", "--date-order", "-p", "-U0"),
+        *("-c", "core.quotePath=false", "log", f"-{most_commits}", "--date-order", "-p", "-U0"),
         *(*PLAIN_OUTPUT, "--no-renames", "--no-prefix", "--no-show-signature"),
         "--format=%x00%H %ct",
     )
@@ -72,7 +74,7 @@ def read(repository: Repository, head: str, seconds: float) -> tuple[Births, boo
         commit, _, time = first_line.partition(" ")
         if not time.isdigit():
             continue
-        if not births.last and (len(records) >= _MOST_COMMITS or not output.is_whole):
+        if not births.last and (len(records) >= most_commits or not output.is_whole):
             births.floor = commit
         births.last = commit
         births.times[commit] = int(time)

@@ -166,6 +166,16 @@ class Document:
                 return piece
         return None
 
+    def find_line(self, entry: Entry, excerpt: str = "") -> str:
+        """Return an entry's first line of text, or its first that holds `excerpt`, or ""."""
+        start, end = self.line_numbers[0], self.line_numbers[-1]
+        if piece := self.piece_of(entry):
+            start, end = piece.line, piece.end
+        for line in self.lines_at(start, end):
+            if excerpt in line and line.strip() and not line.startswith("<!--"):
+                return line
+        return ""
+
     def written(self, entry_id: str) -> Entry | None:
         """Return the last entry that has this id written in the file."""
         for entry in reversed(self.entries):

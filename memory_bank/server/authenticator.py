@@ -36,7 +36,7 @@ class Authenticator:
         self, owner_token: str, owner: str, issuer: Issuer | None, *, accepts_tokens: bool = True
     ) -> None:
         self.issuer = issuer
-        self._accepts_tokens = accepts_tokens
+        self.accepts_tokens = accepts_tokens
         self._owner_token = owner_token
         self._owner_grant = Grant("owner", owner)
         # By cookie, with the oldest first.
@@ -46,7 +46,7 @@ class Authenticator:
 
     def lacks_tokens(self) -> bool:
         """Say whether the server needs a token, and yet there is none that it would accept."""
-        if not self._accepts_tokens or self._owner_token or self.issuer:
+        if not self.accepts_tokens or self._owner_token or self.issuer:
             return False
         try:
             return not tokens.load()
@@ -55,7 +55,7 @@ class Authenticator:
 
     async def check_token(self, token: str) -> Grant | None:
         """Return what a bearer token allows, or None if it is not valid."""
-        if not token or not self._accepts_tokens:
+        if not token or not self.accepts_tokens:
             return None
         if self._owner_token and tokens.secrets_match(token, self._owner_token):
             return self._owner_grant

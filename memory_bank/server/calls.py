@@ -1,6 +1,6 @@
-"""Run tools for MCP, REST and the viewer: on worker threads, with writes in order of arrival."""
+"""Run the requests of MCP, REST and the viewer: on worker threads, with writes in order."""
 
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -18,7 +18,7 @@ from memory_bank.tools.replies import Reply
 
 _READ_WAIT_SECONDS = 2
 # Clients give up on a call after a minute, so longer work then goes on in the background.
-_PATIENCE_SECONDS = 45
+PATIENCE_SECONDS = 45
 _MAX_TOOL_THREADS = 40
 
 
@@ -102,12 +102,22 @@ class ToolRunner:
             options.max_reply,
             requester.caller,
             progress,
-            _PATIENCE_SECONDS,
+            PATIENCE_SECONDS,
         )
-        is_write = dispatch.may_write(name, arguments, unless_slow=True)
-        async with self._take_turn(requester, is_write):
+
+        def call_for_its_audience() -> Reply:
             with audience.addressing(options.audience):
-                return await run_sync(call, limiter=self._threads)
+                return call()
+
+        is_write = dispatch.may_write(name, arguments, unless_slow=True)
+        return await self.run_in_turn(requester, call_for_its_audience, is_write=is_write)
+
+    async def run_in_turn(
+        self, requester: Requester, work: Callable[[], Reply], *, is_write: bool
+    ) -> Reply:
+        """Run `work` on a thread, after the writes that came before it."""
+        async with self._take_turn(requester, is_write):
+            return await run_sync(work, limiter=self._threads)
 
     def _take_turn(self, requester: Requester, is_write: bool) -> AbstractAsyncContextManager[None]:
         if requester.workspaces.is_remote and not is_write:

@@ -28,7 +28,14 @@ from memory_bank.server.viewer import sign_in
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 # The only paths that need no token.
-OPEN_PATHS = ("/health", "/sign-in", "/sign-in/style.css", METADATA_PATH, f"{METADATA_PATH}/mcp")
+OPEN_PATHS = (
+    "/health",
+    "/sign-in",
+    "/sign-in/style.css",
+    "/sign-in/script.js",
+    METADATA_PATH,
+    f"{METADATA_PATH}/mcp",
+)
 
 # The viewer's scripts send this header. A page on another site can add a header only after a CORS
 # preflight, and our answer to one never allows cookies.
@@ -196,7 +203,7 @@ class Gate:
     def _ask_for_token(self, request: Request) -> Response:
         """Answer a request that has no valid credentials. A browser gets the sign-in form."""
         if request.scope["path"] == "/" and "text/html" in request.headers.get("accept", ""):
-            response = sign_in.show_form()
+            response = sign_in.show_form(self._authenticator)
         else:
             message = "Send a valid token, as Authorization: Bearer TOKEN."
             if self._authenticator.lacks_tokens():

@@ -1,9 +1,12 @@
 """Serve MCP, REST and the viewer over HTTP."""
 
+import os
 import socket
+import zlib
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from http import HTTPStatus
+from pathlib import Path
 
 import anyio
 import uvicorn
@@ -24,11 +27,13 @@ from memory_bank.server.calls import Requester, ToolRunner
 from memory_bank.server.gate import METADATA_PATH, Gate
 from memory_bank.server.resources import Resources
 from memory_bank.server.site import Site
-from memory_bank.server.viewer import pages, sign_in
+from memory_bank.server.viewer import routes, sign_in
 from memory_bank.server.watch import WatchedBanks
 from memory_bank.storage.locate import Launch
 
 _SHUTDOWN_SECONDS = 5
+# Below those that systems hand out for outgoing connections.
+_OWN_PORTS = range(20_000, 32_000)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -42,6 +47,17 @@ def listen(host: str, port: int) -> socket.socket:
     # Accepted sockets inherit this. Without it, a reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def listen_as_before(host: str, bank: Path) -> socket.socket:
+    """Listen on the same port each time for one bank, or on any if that is taken.
+
+    A browser keeps drafts by port, and open tabs and bookmarks have it in their addresses.
+    """
+    try:
+        return listen(host, _OWN_PORTS[zlib.crc32(os.fsencode(bank)) % len(_OWN_PORTS)])
+    except BankError:
+        return listen(host, 0)
 
 
 def serve(listener: socket.socket, site: Site, on_ready: Callable[[], None]) -> None:
@@ -87,7 +103,7 @@ def build(site: Site, on_ready: Callable[[], None] = lambda: None) -> Gate:
             *_build_status_routes(site),
             *rest.build_routes(runner, site.address.url),
             *sign_in.build_routes(site),
-            *pages.build_routes(runner),
+            *routes.build_routes(site, runner),
         ],
         lifespan=lifespan,
         exception_handlers={BankError: _handle_error, HTTPException: _handle_error},

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from typing import Any, get_args
 
 from starlette.requests import Request
@@ -33,29 +32,18 @@ _ERROR_SCHEMA = {
 def build_routes(runner: ToolRunner, server_url: str) -> list[Route]:
     """Return the routes under /api."""
 
+    async def call_tool(request: Request) -> Response:
+        name = request.path_params["name"]
+        arguments = await read_json_object(request)
+        return responses.from_reply(await runner.run(request.scope["requester"], name, arguments))
+
     async def describe_api(request: Request) -> Response:
         return responses.from_reply(_build_openapi(runner.options.tools, server_url))
 
     return [
-        Route("/api/tools/{name}", make_tool_endpoint(runner), methods=["POST"]),
+        Route("/api/tools/{name}", call_tool, methods=["POST"]),
         Route("/api/openapi.json", describe_api),
     ]
-
-
-def make_tool_endpoint(runner: ToolRunner, max_reply: int | None = None) -> Endpoint:
-    """Return an endpoint that runs the tool named in its path, with its body as the arguments.
-
-    `max_reply` replaces the server's own limit on the characters of a reply.
-    """
-    options = replace(runner.options, max_reply=max_reply or runner.options.max_reply)
-
-    async def call_tool(request: Request) -> Response:
-        name = request.path_params["name"]
-        arguments = await read_json_object(request)
-        reply = await runner.run(request.scope["requester"], name, arguments, options=options)
-        return responses.from_reply(reply)
-
-    return call_tool
 
 
 async def read_json_object(request: Request) -> dict[str, Any]:

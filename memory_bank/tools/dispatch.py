@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from memory_bank.errors import BankError, system_failure
@@ -65,7 +65,8 @@ def call_tool(
 ) -> Reply:
     """Run a tool, and never raise: a failure is a reply too, with "status": "error"."""
     caller = caller or Caller()
-    try:
+
+    def run() -> Reply:
         if name not in TOOLS:
             raise no_such_tool(name, TOOLS)
         tool = TOOLS[name]
@@ -82,19 +83,27 @@ def call_tool(
             raise BankError("forbidden", message)
         values = placeholders.settle(scope.bank, values, needs_file=FILE_NAME in tool.arguments)
         scope = replace(scope, progress=progress, patience=patience)
-        reply = tool.run(Call(scope, max_reply), **values)
+        return tool.run(Call(scope, max_reply), **values)
+
+    reply = reply_or_error(name, run)
+    return fitting.shorten_message(replies.reveal(reply), max_reply or REPLY_CHARACTERS)
+
+
+def reply_or_error(name: str, work: Callable[[], Reply]) -> Reply:
+    """Return what `work` does, or else its failure as a reply. `name` says what was at work."""
+    try:
+        return work()
     except BankError as error:
-        reply = replies.error(error)
+        return replies.error(error)
     except OSError as error:
-        reply = replies.error(system_failure(error))
+        return replies.error(system_failure(error))
     except Exception as error:
         logging.getLogger(__name__).exception("%s failed", name)
         message = (
             f"{name} hit a fault in Memory Bank ({type(error).__name__}). "
             "The server's log has the details to report."
         )
-        reply = replies.error(BankError("internal", message))
-    return fitting.shorten_message(replies.reveal(reply), max_reply or REPLY_CHARACTERS)
+        return replies.error(BankError("internal", message))
 
 
 def may_write(name: str, given: Mapping[str, object], *, unless_slow: bool = False) -> bool:

@@ -1,13 +1,10 @@
 """save_memory: homes, keys, duplicates and superseding."""
 
-import re
-
 import pytest
 from support import plain, tree
 
-from memory_bank.markdown.entry import FILE_KINDS, KINDS
+from memory_bank.markdown.entry import KINDS
 from memory_bank.memory.entries import homes
-from memory_bank.server.viewer.sign_in import STATIC_FOLDER
 
 AWKWARD = [
     "## Heading\n\n```\nnever closed",
@@ -305,11 +302,5 @@ def test_plans_keep_their_order_and_show_their_progress(project):
     assert "(1 of 2 tasks done) Three" in project.brief()
 
 
-def test_every_kind_has_a_home_and_a_place_in_the_viewer():
-    script = (STATIC_FOLDER / "dom.js").read_text(encoding="utf-8")
-    in_menu = re.findall(r'"(\w+)"', script.partition("KINDS = [")[2].partition("]")[0])
-    # These need a title or a key, which the viewer's form does not ask for.
-    not_in_menu = [*FILE_KINDS, "observation", "annotation", "trace"]
-
+def test_every_kind_has_a_home():
     assert sorted([*homes.HOMES, *homes.FOLDERS, "observation"]) == sorted(KINDS)
-    assert sorted([*in_menu, *not_in_menu]) == sorted(KINDS)

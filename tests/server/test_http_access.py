@@ -19,6 +19,7 @@ from memory_bank.server.authenticator import Authenticator
 from memory_bank.server.calls import ServerOptions
 from memory_bank.server.gate import OPEN_PATHS
 from memory_bank.server.site import Address
+from memory_bank.server.viewer.routes import JOBS
 from memory_bank.storage import registry
 from memory_bank.storage.locate import Launch
 from memory_bank.tools.dispatch import TOOLS
@@ -150,16 +151,13 @@ async def test_a_read_only_token_is_judged_call_by_call(bank, site):
     async with server.client(given) as client:
         for tool, arguments, writes in CALLS:
             result = await client.call_tool(tool, arguments)
-            routes = (
-                server.request("POST", f"/{prefix}/tools/{tool}", given, json=arguments)
-                for prefix in ("api", "viewer")
-            )
+            answer = server.call(tool, given, **arguments)
 
-            assert {answer.status_code for answer in routes} == {403 if writes else 200}, (
-                tool,
-                arguments,
-            )
+            assert answer.status_code == (403 if writes else 200), (tool, arguments)
             assert result.is_error == writes == ("read-only, and" in result.content[0].text)
+    for name, job in JOBS.items():
+        answer = server.request("POST", f"/viewer/{name}", given)
+        assert (answer.status_code == 403) == job.writes, name
     assert tree(bank.root) == before
 
 
@@ -172,11 +170,9 @@ async def test_a_token_reaches_only_its_own_workspaces(bank, other, site):
 
     for tool, arguments, _ in CALLS:
         assert server.call(tool, given, **arguments, workspace="project").status_code == 403
-    for view in ("state", "file", "timeline", "graph"):
-        assert (
-            server.request("GET", f"/viewer/{view}?workspace=project&name=notes", given).status_code
-            == 403
-        )
+    for name in ("state", *JOBS):
+        answer = server.request("POST", f"/viewer/{name}", given, json={"workspace": "project"})
+        assert answer.status_code == 403, name
     seen = (
         server.call("search_memory", given, workspace="all").text
         + server.call(CALLS[1][0], given, detail=True).text
@@ -440,15 +436,15 @@ def test_a_cookie_works_only_from_the_viewers_own_page(bank, site):
             "POST", path, "", headers, json={"kind": "note", "content": "x"}
         ).status_code
 
-    assert status("/viewer/tools/save_memory", ours) == 200
+    assert status("/viewer/save", ours) == 200
     assert (
-        status("/viewer/tools/save_memory", {})
+        status("/viewer/save", {})
         == status("/api/tools/save_memory", ours | {"Origin": "http://a"})
         == 403
     )
     assert status("/mcp", ours) == 401
     bank.run("token", "revoke", "ann")
-    assert status("/viewer/tools/save_memory", ours) == 401
+    assert status("/viewer/save", ours) == 401
 
 
 def test_every_error_has_a_status():

@@ -27,7 +27,7 @@ class Dating:
         the project's base. Return "" if it is older than every commit.
         """
         project = self._project
-        line = self._find_line(entry, excerpt)
+        line = self._snapshot.documents[entry.file].find_line(entry, excerpt)
         # What the base has is as old as the base, even if its line is reworded or git is shallow.
         old_text = self._read_at_base(entry.file)
         is_in_base = bool(line) and (excerpt or line) in old_text
@@ -83,16 +83,6 @@ class Dating:
                 return commit.hash
         # A rebase or a squash replaces the commit, but the confirmation then has a birth.
         return history.births.of_confirmation(short_hash) or self._project.head
-
-    def _find_line(self, entry: Entry, excerpt: str) -> str:
-        document = self._snapshot.documents[entry.file]
-        start, end = document.line_numbers[0], document.line_numbers[-1]
-        if piece := document.piece_of(entry):
-            start, end = piece.line, piece.end
-        for line in document.lines_at(start, end):
-            if excerpt in line and line.strip() and not line.startswith("<!--"):
-                return line
-        return ""
 
     def _get_file_time(self, entry: Entry) -> float:
         return self._snapshot.stamps[entry.file].modified / 1e9

@@ -167,6 +167,16 @@ def save(
     return replace(saved, similar=_list_similar(scope, drafted, author.zone))
 
 
+@operation
+def list_similar(scope: Scope, kind: str, content: str) -> list[Entry]:
+    """Return the entries that a new one might supersede, before it is saved."""
+    inputs.check_text(inputs.ENTRY, content=content)
+    if not content.strip():
+        return []
+    unsaved = Entry("", "", "", content, kinds.parse_kind(kind), "active")
+    return find_similar(scope.bank.searchable(), unsaved)
+
+
 def _parse_entry(
     kind: str, content: str, title: str, key: str, tags: Iterable[str], status: str, confidence: str
 ) -> NewEntry:

@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from memory_bank.errors import BankError
 from memory_bank.server import responses
-from memory_bank.server.authenticator import COOKIE_SECONDS
+from memory_bank.server.authenticator import COOKIE_SECONDS, Authenticator
 from memory_bank.server.site import Site
 
 STATIC_FOLDER = Path(__file__).with_name("static")
@@ -28,15 +28,19 @@ def build_routes(site: Site) -> list[Route]:
     """Return the routes for signing in to the viewer, and out of it."""
     return [
         Route("/sign-in", partial(_sign_in, site), methods=["GET", "POST"]),
-        Route("/sign-in/style.css", _send_style_sheet),
+        Route("/sign-in/style.css", partial(_send_file, "style.css", "text/css")),
+        Route("/sign-in/script.js", partial(_send_file, "sign-in.js", "text/javascript")),
         Route("/viewer/sign-out", partial(_sign_out, site), methods=["POST"]),
     ]
 
 
-def show_form(problem: str = "", status: int = HTTPStatus.UNAUTHORIZED) -> Response:
-    """Return the page that asks for a token. `problem` goes into its HTML unescaped."""
+def show_form(
+    authenticator: Authenticator, problem: str = "", status: int = HTTPStatus.UNAUTHORIZED
+) -> Response:
+    """Return the page that says how to sign in. `problem` goes into its HTML unescaped."""
     page = (STATIC_FOLDER / "sign-in.html").read_text(encoding="utf-8")
-    return HTMLResponse(page.replace("{problem}", problem), status)
+    form, advice = ("", "hidden") if authenticator.accepts_tokens else ("hidden", "")
+    return HTMLResponse(page.format(problem=problem, form=form, advice=advice), status)
 
 
 async def _sign_in(site: Site, request: Request) -> Response:
@@ -44,11 +48,11 @@ async def _sign_in(site: Site, request: Request) -> Response:
         return await _sign_in_with_token(site, request)
     code = request.query_params.get("code")
     if code is None:
-        return show_form(status=HTTPStatus.OK)
+        return show_form(site.authenticator, status=HTTPStatus.OK)
     # A HEAD request must not use up the link.
     if request.method == "GET" and site.authenticator.redeem_link_code(code):
         return _admit(site, request, token="")
-    return show_form("That link has been used, or is too old. Run memory-bank ui again.")
+    return show_form(site.authenticator, "That link has been used, or is too old.")
 
 
 async def _sign_in_with_token(site: Site, request: Request) -> Response:
@@ -59,11 +63,11 @@ async def _sign_in_with_token(site: Site, request: Request) -> Response:
     try:
         grant = await site.authenticator.check_token(token)
     except BankError:
-        return show_form(unusable, HTTPStatus.FORBIDDEN)
+        return show_form(site.authenticator, unusable, HTTPStatus.FORBIDDEN)
     if not grant:
-        return show_form("That token is not valid.")
+        return show_form(site.authenticator, "That token is not valid.")
     if not site.offer.limit_to(grant).banks:
-        return show_form(unusable, HTTPStatus.FORBIDDEN)
+        return show_form(site.authenticator, unusable, HTTPStatus.FORBIDDEN)
     return _admit(site, request, token)
 
 
@@ -90,5 +94,5 @@ async def _sign_out(site: Site, request: Request) -> Response:
     return response
 
 
-async def _send_style_sheet(request: Request) -> Response:
-    return FileResponse(STATIC_FOLDER / "style.css", media_type="text/css")
+async def _send_file(name: str, media_type: str, request: Request) -> Response:
+    return FileResponse(STATIC_FOLDER / name, media_type=media_type)

@@ -1,124 +1,169 @@
-// The frame: routes, the workspace, and noticing that the bank has changed.
+// The frame round the views, and the start of the page.
+//
+// store.js holds the state, place.js the address, server.js the reading and actions.js the writing.
+// The views and dialogs are Preact components, written with htm so that nothing has to be built.
 
-import { post, state, view } from "./api.js";
-import { refreshEntry, showEntry, showForm } from "./dialogs.js";
-import { fill, h, notify, reportErrors } from "./dom.js";
-import { graph } from "./graph.js";
-import { brief, files, search, timeline } from "./reading.js";
-import { candidates, health, tasks } from "./action_views.js";
+import { ignoreSecondClicks, undo } from "./actions.js";
+import { Notice } from "./dialog.js";
+import { DraftsDialog } from "./dialogs/drafts.js";
+import { EntryDialog } from "./dialogs/entry.js";
+import { NewEntryDialog } from "./dialogs/new_entry.js";
+import { readDrafts } from "./drafts.js";
+import { Message, Select, capitalize, html, isNoShortcut } from "./parts.js";
+import { NOTHING_OPEN, addressOf, addressWith, followAddress, visit } from "./place.js";
+import { ask, checkForChanges, watchBank } from "./server.js";
+import { can, drawWith, state, update } from "./store.js";
+import { useLayoutEffect, useReducer } from "./vendor/preact-hooks.js";
+import { render } from "./vendor/preact.js";
+import { Brief } from "./views/brief.js";
+import { Files } from "./views/files.js";
+import { Graph } from "./views/graph.js";
+import { Review } from "./views/review.js";
+import { Search } from "./views/search.js";
+import { Tasks } from "./views/tasks.js";
+import { Timeline } from "./views/timeline.js";
 
-const VIEWS = { brief, search, files, tasks, timeline, graph, health, candidates };
-const REQUIRED_TOOL = {
-  brief: "get_context",
-  search: "search_memory",
-  tasks: "search_memory",
-  health: "maintain_memory",
-  candidates: "maintain_memory",
+// Each view, and the job that it needs of the server.
+const VIEWS = {
+  brief: { View: Brief, job: "brief" },
+  search: { View: Search, job: "search" },
+  review: { View: Review, job: "review" },
+  tasks: { View: Tasks, job: "board" },
+  files: { View: Files, job: "file" },
+  timeline: { View: Timeline, job: "timeline" },
+  graph: { View: Graph, job: "graph" },
 };
-const availableViews = () =>
-  Object.keys(VIEWS).filter(
-    name => !REQUIRED_TOOL[name] || state.tools.includes(REQUIRED_TOOL[name]),
+
+const addEntry = () => visit(addressWith({ ...NOTHING_OPEN, new: "decision" }));
+
+function App() {
+  const [, redraw] = useReducer(count => count + 1, 0);
+  drawWith(redraw);
+  const { bank, place } = state;
+  useLayoutEffect(() => void checkForChanges(), [place.workspace]);
+  useLayoutEffect(() => void (bank && update({ drafts: readDrafts() })), [bank?.drafts_key]);
+  if (!bank) return html`<main><${Trouble} /></main>`;
+
+  const names = Object.keys(VIEWS).filter(name => can(VIEWS[name].job));
+  const name = names.includes(place.view) ? place.view : names[0];
+  const workspace = place.workspace || bank.workspaces[0];
+  const OpenDialog = chooseDialog();
+  document.title = `${capitalize(name)} · ${workspace} · Memory Bank`;
+  return html`
+    <${Header} names=${names} current=${name} workspace=${workspace} />
+    <main class="view-${name}">
+      <${Trouble} />
+      <h1>${capitalize(name)}</h1>
+      <${VIEWS[name].View} key=${workspace} />
+    </main>
+    ${OpenDialog ? html`<${OpenDialog} />` : html`<${Notice} />`}
+  `;
+}
+
+function chooseDialog() {
+  if (state.place.entry) return EntryDialog;
+  if (state.place.new && can("save")) return NewEntryDialog;
+  return state.place.drafts ? DraftsDialog : null;
+}
+
+function Header({ names, current, workspace }) {
+  const { bank } = state;
+  const draftCount = Object.keys(state.drafts).length;
+  const signOut = () =>
+    ask("sign-out").then(
+      () => location.reload(),
+      () => {},
+    );
+  return html`
+    <header>
+      <strong class="brand">Memory Bank</strong>
+      ${
+        bank.workspaces.length > 1
+          ? html`<${Select}
+            aria-label="Workspace"
+            choices=${bank.workspaces.map(name => [name, name])}
+            value=${workspace}
+            onChange=${({ target }) => visit(addressOf({ view: current, workspace: target.value }))}
+          />`
+          : html`<span class="workspace quiet">${workspace}</span>`
+      }
+      <nav aria-label="Views">
+        ${names.map(
+          name => html`
+            <a href=${addressOf({ view: name })} aria-current=${name === current ? "page" : null}>
+              ${capitalize(name)}
+              ${
+                name === "review" &&
+                bank.candidates > 0 &&
+                html`<span class="count" title="Captured lessons">${bank.candidates}</span>`
+              }
+            </a>
+          `,
+        )}
+        ${
+          draftCount > 0 &&
+          html`
+          <a href=${addressWith({ ...NOTHING_OPEN, drafts: "yes" })}>
+            Drafts <span class="count">${draftCount}</span>
+          </a>
+        `
+        }
+      </nav>
+      ${can("save") && html`<button class="primary" onClick=${addEntry}>Add entry</button>`}
+      <footer>
+        <span>${bank.person}${bank.read_only && " (read-only)"}</span>
+        <button class="plain" onClick=${signOut}>Sign out</button>
+      </footer>
+    </header>
+  `;
+}
+
+// Says what is wrong with the connection, and what will mend it.
+function Trouble() {
+  const takesTokens = state.bank?.takes_tokens;
+  const meanwhile = "Until then nothing loads or saves, but your drafts are kept.";
+  let text = state.problem;
+  if (state.connection === "down" && takesTokens) {
+    text = `The server does not answer. This page goes on when it is back. ${meanwhile}`;
+  } else if (state.connection === "down") {
+    text = `Memory Bank has stopped. Run \`memory-bank ui\` again. ${meanwhile}`;
+  } else if (state.connection === "signed out" && takesTokens) {
+    text = "You are signed out. Your drafts are kept.";
+  } else if (state.connection === "signed out") {
+    text = `You are signed out. Run \`memory-bank ui\`, and open its link. ${meanwhile}`;
+  }
+  const canSignIn = state.connection === "signed out" && takesTokens;
+  return (
+    text &&
+    html`
+      <div class="trouble" role="alert">
+        <p><${Message} text=${text} /></p>
+        ${canSignIn && html`<button onClick=${() => location.reload()}>Sign in</button>`}
+      </div>
+    `
   );
-const page = document.querySelector("main");
-const byId = id => document.getElementById(id);
-const capitalize = name => name[0].toUpperCase() + name.slice(1);
-let refresh = () => {};
-
-function route() {
-  const [, name, ...rest] = location.hash.split("/");
-  return availableViews().includes(name)
-    ? [name, decodeURIComponent(rest.join("/"))]
-    : [availableViews()[0]];
 }
 
-function drawFrame() {
-  fill(
-    document.querySelector("nav"),
-    availableViews().map(name =>
-      h(
-        "a",
-        { href: `#/${name}`, "data-key": name, "aria-current": name === route()[0] && "page" },
-        capitalize(name),
-        name === "candidates" &&
-          state.candidates > 0 &&
-          h("span", { class: "count" }, state.candidates),
-      ),
-    ),
-  );
-  byId("who").textContent = state.name + (state.read_only ? " (read-only)" : "");
-  byId("add").hidden = state.read_only || !state.tools.includes("save_memory");
-}
-
-function show() {
-  const [name, rest] = route();
-  document.title = `${capitalize(name)} · ${state.workspace} · Memory Bank`;
-  drawFrame();
-  page.className = `view-${name}`;
-  page.replaceChildren(h("h1", {}, capitalize(name)));
-  page.focus();
-  refresh = VIEWS[name](page, rest);
-  refresh();
-}
-
-async function poll(isForced) {
-  const before = state.version;
-  Object.assign(state, await view("state"));
-  if (state.version === before && !isForced) return;
-  drawFrame();
-  await Promise.all([refresh(), refreshEntry()]);
-}
-
-async function pollForever() {
-  if (!document.hidden)
-    await poll().catch(() => notify("The server does not answer. Trying again…", true));
-  setTimeout(pollForever, 1000);
-}
-
-addEventListener("hashchange", reportErrors(show));
-addEventListener(
-  "changed",
-  reportErrors(() => poll(true)),
-);
-addEventListener(
-  "click",
-  reportErrors(event => {
-    const link = event.target.closest("[data-entry]");
-    if (!link) return;
-    event.preventDefault();
-    return showEntry(link.dataset.entry, link.dataset.collection);
-  }),
-);
-addEventListener("keydown", event => {
-  if (event.key !== "/" || event.target.closest("input, textarea, select, dialog")) return;
+function onKeyDown(event) {
+  if (!state.bank || isNoShortcut(event) || event.repeat || event.target.closest("form")) return;
+  const isInDialog = event.target.closest("dialog");
+  if (event.key === "u") {
+    undo();
+  } else if (event.key === "n" && !isInDialog && can("save")) {
+    addEntry();
+  } else if (event.key === "/" && !isInDialog) {
+    if (state.place.view !== "search") visit(addressOf({ view: "search" }));
+    document.querySelector("[name=query]")?.focus();
+  } else {
+    return;
+  }
   event.preventDefault();
-  location.hash = "#/search";
-  page.querySelector("[name=query]")?.focus();
-});
-byId("add").addEventListener("click", showForm);
-byId("sign-out").addEventListener(
-  "click",
-  reportErrors(() => post("sign-out").then(() => location.reload())),
-);
-byId("workspace").addEventListener(
-  "change",
-  reportErrors(async event => {
-    state.workspace = sessionStorage.workspace = event.target.value;
-    Object.assign(state, await view("state"));
-    show();
-  }),
-);
+}
 
-reportErrors(async () => {
-  Object.assign(state, await view("state"));
-  state.workspace = state.workspaces.includes(sessionStorage.workspace)
-    ? sessionStorage.workspace
-    : state.workspaces[0];
-  Object.assign(state, await view("state"));
-  byId("workspace").append(
-    ...state.workspaces.map(name =>
-      h("option", { value: name, selected: name === state.workspace }, name),
-    ),
-  );
-  pollForever();
-  show();
-})();
+ignoreSecondClicks();
+followAddress();
+addEventListener("keydown", onKeyDown);
+// Another tab has changed a draft.
+addEventListener("storage", () => state.bank && update({ drafts: readDrafts() }));
+render(html`<${App} />`, document.getElementById("app"));
+watchBank();

@@ -1,0 +1,92 @@
+// The form in which an entry, a section or a candidate is corrected.
+
+import { dropDraft, keepDraft } from "./drafts.js";
+import { html } from "./parts.js";
+import { state } from "./store.js";
+import { useLayoutEffect, useRef } from "./vendor/preact-hooks.js";
+
+const changedFields = (values, base) =>
+  Object.keys(values).filter(name => values[name] !== base[name]);
+
+export const isSubmitKey = event => event.key === "Enter" && (event.ctrlKey || event.metaKey);
+
+export function TextArea(attributes) {
+  const field = useRef();
+  useLayoutEffect(() => field.current.focus(), []);
+  return html`<textarea ref=${field} rows="5" ...${attributes} />`;
+}
+
+// `current` is what the bank has now: a `content`, and perhaps a `title` and `tags`. `onSave` gets
+// the fields that the person has changed, and returns whether they were saved.
+export function Editor({ draftKey, label, current, saveLabel = "Save", onSave, onClose }) {
+  const draft = state.drafts[draftKey];
+  const base = draft?.base ?? current;
+  const typed = draft ? changedFields(draft.values, base) : [];
+  const changes = Object.fromEntries(typed.map(name => [name, draft.values[name]]));
+  const values = { ...current, ...changes };
+  const clashes = typed.filter(name => ![base[name], values[name]].includes(current[name]));
+
+  function type({ target }) {
+    const newValues = { ...values, [target.name]: target.value };
+    // A field that the person had left alone is edited from what the bank has now.
+    const newBase = { ...current, ...Object.fromEntries(typed.map(name => [name, base[name]])) };
+    if (changedFields(newValues, newBase).length === 0) dropDraft(draftKey);
+    else keepDraft(draftKey, { label, values: newValues, base: newBase });
+  }
+  function discard() {
+    dropDraft(draftKey);
+    onClose();
+  }
+  async function save() {
+    if (await onSave(changes)) discard();
+  }
+  function submit(event) {
+    event.preventDefault();
+    if (clashes.length === 0) save();
+  }
+  function onKeyDown(event) {
+    if (isSubmitKey(event)) submit(event);
+    if (event.key !== "Escape") return;
+    // Or the dialog around it would close too.
+    event.preventDefault();
+    onClose();
+  }
+
+  const line = (name, text) =>
+    name in current &&
+    html`<label>${text} <input name=${name} value=${values[name]} onInput=${type} /></label>`;
+  return html`
+    <form class="editor" onSubmit=${submit} onKeyDown=${onKeyDown}>
+      ${line("title", "Title")}
+      <${TextArea} name="content" aria-label="Text" value=${values.content} onInput=${type} />
+      ${line("tags", "Tags")}
+      ${
+        clashes.length > 0 &&
+        html`
+        <div class="clash" role="alert">
+          <strong>Someone changed this while you were editing. It now reads:</strong>
+          ${clashes.map(name => html`<pre>${current[name]}</pre>`)}
+          <p class="quiet">Your text is above. Copy into it what you want to keep of theirs.</p>
+          <button type="button" onClick=${save}>Replace theirs with mine</button>
+        </div>
+      `
+      }
+      <div class="actions">
+        <button class="primary" disabled=${clashes.length > 0}>${saveLabel}</button>
+        <button type="button" onClick=${discard}>${draft ? "Discard my changes" : "Cancel"}</button>
+        <span class="quiet keys">Ctrl+Enter saves. Esc keeps a draft.</span>
+      </div>
+    </form>
+  `;
+}
+
+// A draft whose entry or section is gone, so that its text can still be copied.
+export const LostDraft = ({ draftKey }) =>
+  state.drafts[draftKey] &&
+  html`
+    <div class="clash">
+      <strong>What you were editing is gone. This is your draft:</strong>
+      <pre>${state.drafts[draftKey].values.content}</pre>
+      <button onClick=${() => dropDraft(draftKey)}>Discard</button>
+    </div>
+  `;
