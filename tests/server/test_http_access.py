@@ -108,8 +108,9 @@ def routes(bank):
     ("who", "status"), [("nobody", 401), ("wrong", 401), ("revoked", 401), ("stranger", 403)]
 )
 def test_no_route_or_tool_answers_without_a_token_for_this_workspace(
-    bank, other, site, routes, who, status
+    bank, other, site, routes, who, status, monkeypatch
 ):
+    monkeypatch.setattr("memory_bank.server.gate._ANONYMOUS_BURST", 1000)
     server = site()
     given = {"nobody": "", "wrong": "mbk_wrong", "revoked": token(bank, "ann")}.get(who)
     given = token(bank, "bob", "--workspace", str(other.root)) if who == "stranger" else given

@@ -23,7 +23,9 @@ Use one moon.
 
 
 def test_a_typo_is_corrected_and_only_its_line_changes(project, viewer):
-    project.put("notes.md", "# Notes\r\n\r\nWe brew at 80 degres.\r\n\r\n## Cups\r\n\r\nWarmed.\r\n")
+    project.put(
+        "notes.md", "# Notes\r\n\r\nWe brew at 80 degres.\r\n\r\n## Cups\r\n\r\nWarmed.\r\n"
+    )
     before = project.text("notes.md")
     viewer.open("search?query=brew")
     viewer.open_entry("degres")
@@ -90,6 +92,23 @@ def test_an_open_entry_is_superseded_by_one_unlike_it(bank, viewer):
 
     expect(viewer.notice).to_contain_text("Saved")
     assert bank.get(old)["status"] == "superseded"
+
+
+def test_a_private_entry_and_its_successor_stay_out_of_the_project(bank, viewer):
+    before = tree(bank.folder)
+    viewer.open("search?new=note")
+    viewer.dialog.get_by_label("Text").fill("My kettle is slow")
+    viewer.dialog.get_by_label("Private").check()
+    viewer.button("Save").click()
+
+    viewer.open_entry("kettle")
+    expect(viewer.dialog.locator(".facts")).to_contain_text("private")
+    viewer.button("Supersede").click()
+    viewer.dialog.get_by_label("Text").fill("Mine is quick now")
+    viewer.button("Save and supersede").click()
+
+    expect(viewer.notice).to_contain_text("in place of")
+    assert tree(bank.folder) == before
 
 
 def test_archiving_a_linked_section_reaches_no_further(project, viewer):

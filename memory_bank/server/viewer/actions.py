@@ -15,11 +15,18 @@ def save_entry(
     content: str,
     tags: str = "",
     supersedes: tuple[str, ...] = (),
+    private: bool = False,
     request_id: str = "",
 ) -> Reply:
     """Add an entry."""
     saved = save.save(
-        scope, kind, content, tags=tags, supersedes=list(supersedes), request_id=request_id
+        scope,
+        kind,
+        content,
+        tags=tags,
+        supersedes=list(supersedes),
+        private=private,
+        request_id=request_id,
     )
     message = f"Saved to {saved.file}."
     if saved.duplicate:

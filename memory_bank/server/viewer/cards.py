@@ -50,6 +50,7 @@ class Cards:
             "status": stored.status,
             "outdated": stored.outdated,
             "pinned": stored.pinned,
+            "private": stored.private,
             "tags": stored.tags,
             "label": make_label(stored),
             # A hand-written entry's title is part of its text.

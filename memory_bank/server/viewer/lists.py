@@ -13,7 +13,6 @@ from memory_bank.memory.scope import Scope
 from memory_bank.search import excerpts
 from memory_bank.server.viewer.cards import CARD_CHARACTERS, Cards
 from memory_bank.server.viewer.render import Setting, render, render_line
-from memory_bank.storage import projects
 from memory_bank.tools.replies import Reply
 
 Limit = Annotated[int, Field(ge=1)]
@@ -99,8 +98,7 @@ def list_dated(scope: Scope, author: str = "", limit: Limit = PAGE) -> Reply:
 
 def list_to_review(scope: Scope, limit: Limit = 4 * PAGE) -> Reply:
     """Return the doubts, the findings and the candidates, as one list."""
-    is_bank = projects.is_bank(scope.bank.folder)
-    items = queue.list_items(scope) if is_bank else queue.list_candidates(scope)
+    items = queue.list_items(scope) if scope.bank.tree.exists() else queue.list_candidates(scope)
     cards = Cards(scope)
     return {
         "items": [_describe_item(cards, item) for item in items[:limit]],

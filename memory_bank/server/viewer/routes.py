@@ -86,8 +86,11 @@ def build_routes(site: Site, runner: ToolRunner) -> list[Route]:
 
     def describe_state(scope: Scope) -> Reply:
         can = [name for name, job in offered.items() if not (job.writes and scope.caller.read_only)]
-        takes_tokens = site.authenticator.accepts_tokens
-        return state.describe_state(scope) | {"can": can, "takes_tokens": takes_tokens}
+        return state.describe_state(scope) | {
+            "can": can,
+            "takes_tokens": site.authenticator.accepts_tokens,
+            "has_private": site.is_for_owner,
+        }
 
     send_file = _make_static_endpoint()
     routes = [Route("/", send_file), Route("/viewer/static/{name:path}", send_file)]

@@ -10,6 +10,7 @@ export const NOTHING_OPEN = {
   edit: "",
   new: "",
   replaces: "",
+  private: "",
   drafts: "",
 };
 

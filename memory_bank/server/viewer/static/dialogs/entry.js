@@ -94,7 +94,14 @@ function Controls({ entry }) {
   };
   const supersede = () => {
     const kind = state.bank.new_kinds.includes(entry.kind) ? entry.kind : "note";
-    visit(addressWith({ ...NOTHING_OPEN, new: kind, replaces: entry.id }));
+    visit(
+      addressWith({
+        ...NOTHING_OPEN,
+        new: kind,
+        replaces: entry.id,
+        private: entry.private && "yes",
+      }),
+    );
   };
   const remove = async () => (await perform("delete", { ids, version })) && closeDialog();
   const isArchived = status === "archived";

@@ -18,6 +18,7 @@ export function NewEntryDialog() {
     kind,
     content: "",
     tags: "",
+    private: state.place.private === "yes",
     supersedes: replaces ? [replaces] : [],
     // So that a second try, after a reply was lost, saves one entry.
     request_id: `${Date.now()} ${Math.random()}`,
@@ -68,6 +69,14 @@ export function NewEntryDialog() {
         <label>
           Tags
           <input name="tags" placeholder="auth, billing" value=${values.tags} onInput=${type} />
+        </label>
+        <label class="choice" hidden=${!state.bank.has_private}>
+          <input
+            type="checkbox"
+            checked=${values.private}
+            onChange=${({ target }) => set({ private: target.checked })}
+          />
+          Private: only for you, and never in git
         </label>
         <div class="actions">
           <button class="primary">${saveLabel}</button>
