@@ -179,6 +179,7 @@ def test_fifty_linked_entries_do_not_overlap_and_each_opens(project, viewer):
     for one, other in combinations(boxes, 2):
         is_beside = one["right"] <= other["left"] or other["right"] <= one["left"]
         assert is_beside or one["bottom"] <= other["top"] or other["bottom"] <= one["top"]
+    assert max(box["right"] for box in boxes) <= viewer.page.evaluate("innerWidth")
     viewer.main.get_by_text("Step 17 of").click()
     expect(viewer.dialog).to_contain_text("Step 17 of")
 

@@ -36,7 +36,7 @@ export function Where({ entry, from = "file" }) {
   return html`<p class="where">${steps.map((step, index) => [index > 0 && " › ", step])}</p>`;
 }
 
-// `implied` are the kinds and statuses that go without saying in this place.
+// `implied` are the kinds and statuses, or "time", that need not be said in this place.
 export function Facts({ entry, implied = [], children }) {
   const badges = [
     entry.kind,
@@ -47,7 +47,7 @@ export function Facts({ entry, implied = [], children }) {
   ];
   const facts = [
     entry.author,
-    entry.time?.slice(0, 16).replace("T", " "),
+    !implied.includes("time") && entry.time?.slice(0, 16).replace("T", " "),
     entry.tags?.map(tag => `#${tag}`).join(" "),
   ];
   return html`

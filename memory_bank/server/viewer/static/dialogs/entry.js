@@ -22,6 +22,7 @@ import { useLayoutEffect, useRef } from "../vendor/preact-hooks.js";
 
 // What a relation is called from the end that it points at.
 const INVERSES = {
+  about: "Subject of",
   links_to: "Linked from",
   supersedes: "Superseded by",
   depends_on: "Needed by",

@@ -89,7 +89,7 @@ function Column({ column, cards, hidden, limit, move, choose }) {
               key=${card.id}
               entry=${card}
               from="last heading"
-              implied=${["task", column.status]}
+              implied=${["task", "time", column.status]}
               draggable=${can("change")}
               onDragStart=${event => event.dataTransfer.setData(DRAG_TYPE, card.id)}
             >
