@@ -384,10 +384,12 @@ def test_a_shared_server_answers_as_if_there_were_none(shop, site):
         ("maintain_memory", {"action": "review"}),
         ("sync_memory", {"action": "changes", "since": "2000-01-01"}),
     ]
+    views = ["brief", "search", "board", "timeline", "review", "graph", f"entry?id={shared}"]
 
     def ask_all():
         server = site()
-        return [server.call(tool, **arguments).text for tool, arguments in questions]
+        answers = [server.call(tool, **arguments).text for tool, arguments in questions]
+        return answers + [server.request("GET", f"/viewer/{view}").text for view in views]
 
     without = ask_all()
     text = f"- Do not feed the animals at noon, but the {WORD} [[nowhere]] <!-- id:{own} -->\n"
@@ -397,6 +399,15 @@ def test_a_shared_server_answers_as_if_there_were_none(shop, site):
     shop.run("context", WORD)  # This stores the owner's index, and what the rules have found.
 
     assert ask_all() == without
+
+
+@posix_only
+def test_a_link_in_the_project_does_not_make_documents_of_them(shop, site):
+    keep(shop)
+    (shop.root / "AGENTS.md").symlink_to(private_notes.locate(shop.folder) / "notes.md")
+    shop.commit()
+
+    assert site().call("search_memory", query=WORD).json()["results"] == []
 
 
 @pytest.mark.anyio

@@ -213,6 +213,8 @@ class ProjectFolder:
                 if not (target.is_relative_to(self.root) and _TEXT_FILE.fullmatch(target.name)):
                     continue
                 name = target.relative_to(self.root).as_posix()
+                if ".git" in name.lower().split("/"):
+                    continue  # The private notes are there.
             if self._is_file(name):
                 kept.append(name)
         return kept
