@@ -408,6 +408,7 @@ def test_a_link_in_the_project_does_not_make_documents_of_them(shop, site):
     shop.commit()
 
     assert site().call("search_memory", query=WORD).json()["results"] == []
+    assert [hit.get("private") for hit in shop.search(WORD)] == [True]
 
 
 @pytest.mark.anyio
