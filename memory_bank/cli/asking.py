@@ -180,7 +180,7 @@ class _Review:
             heading = " > ".join(filter(None, [item.file, nearest_heading])) or "Candidates"
             click.secho(f"\n{_fit(credentials.mask(heading))}", bold=True, underline=True)
             for other in rest if len(rest) > 1 else ():
-                label = short_label(self._items[other], 200).replace("**", "")
+                label = short_label(self._items[other], 200)
                 click.secho(_fit(f"{other + 1:>4}  {label}"), dim=True)
         facts = [f"{position + 1} of {len(self._items)}", item.kind]
         facts += [item.file and f"{item.file}:{item.line}", item.id]

@@ -1,6 +1,7 @@
 """The list that a person reviews, and settling its items by their keys."""
 
 import re
+from datetime import date, timedelta
 
 import pytest
 from support import git, needs_git, put, tree
@@ -27,7 +28,20 @@ def test_a_stale_finding_is_an_item_for_each_entry(project):
 
     assert listed(project) == others
     assert [(item.source, item.line) for item in others] == [("old", 4), ("old", 5), ("old", 6)]
-    assert all(item.content in item.evidence for item in others)
+    assert all(item.evidence.startswith("It has been") for item in others)
+
+
+@needs_git
+def test_a_commit_makes_a_task_old_only_after_two_weeks(project):
+    days = {"fresh": date.today() - timedelta(3), "older": date.today() - timedelta(20)}
+    project.put("progress.md", "".join(f"- [ ] {day}: Port {name}\n" for name, day in days.items()))
+    project.commit()
+    assert listed(project) == []
+
+    put(project.root / "main.py", "print()\n")
+    project.commit()
+
+    assert [item.content for item in listed(project)] == ["Port older"]
 
 
 @needs_git

@@ -19,6 +19,8 @@ from memory_bank.storage.names import BANK_PREFIX, is_markdown
 _BANK_PREFIX = re.compile(rf"^(?:\.\./)*{BANK_PREFIX}")
 # An id as the brief prints it, such as "[k3f9x2ab 2026-03-02]".
 _ID_AS_IN_BRIEF = re.compile(r"\[?(\w+)(?: [\d-]{10})?\]?")
+# "**Storage**", but not the stars of a glob such as "src/**/a/**".
+_BOLD = re.compile(r"(?<![\w/])\*\*([^\s/][^*]{0,500})\*\*")
 _LONGEST_NAME = 200
 _MOST_LISTED = 8
 # A label is taken from this much of an entry's start, which is room for a whole token.
@@ -269,7 +271,7 @@ def short_label(entry: HasText, length: int = 60) -> str:
         return clip(credentials.mask(hidden.remove(entry.title)), length)
     start = credentials.mask(hidden.remove(entry.content[:_LABEL_SOURCE_CHARACTERS]))
     for line in start.split("\n"):
-        if words := line.strip("#*- \t"):
+        if words := _BOLD.sub(r"\1", line).strip("#*- \t"):
             return clip(words, length)
     return ""
 

@@ -17,7 +17,7 @@ from memory_bank.memory import inputs
 from memory_bank.memory.brief import current
 from memory_bank.memory.entries import updating
 from memory_bank.memory.entries.bookmarks import Bookmark, Bookmarks
-from memory_bank.memory.entries.catalog import Catalog
+from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.memory.evidence import age, priority
 from memory_bank.memory.evidence.checker import Checker
 from memory_bank.memory.evidence.doubt import write_confirmation
@@ -198,7 +198,9 @@ def _describe_entry(entry: Entry, bookmark: Bookmark, findings: list[Finding]) -
         source = "doubt" if first.is_doubt else "old"
     # Its age is worth a sentence only if there is nothing else to say.
     telling = [finding for finding in findings if not _is_age(finding)] or [first]
-    evidence = list(dict.fromkeys(finding.problem for finding in telling))[:_MOST_WORDED]
+    evidence = list(dict.fromkeys(_without_subject(finding.problem, entry) for finding in telling))[
+        :_MOST_WORDED
+    ]
     controls = {action for finding in findings for action in _list_controls(entry, finding)}
     tokens = ",".join(dict.fromkeys(finding.token for finding in findings if finding.token))
     return Item(
@@ -218,6 +220,14 @@ def _describe_entry(entry: Entry, bookmark: Bookmark, findings: list[Finding]) -
         tuple(action for action in ACTIONS if action in controls),
         entry.title,
     )
+
+
+def _without_subject(problem: str, entry: Entry) -> str:
+    """Say "It" where a finding quotes the entry, since that is shown right above."""
+    quotation = f'"{short_label(entry)}" '
+    if problem.startswith(quotation):
+        return f"It {problem.removeprefix(quotation)}"
+    return problem
 
 
 def _list_controls(entry: Entry, finding: Finding) -> list[str]:

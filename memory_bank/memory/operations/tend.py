@@ -211,8 +211,8 @@ def undo(scope: Scope, undo_id: str) -> Done:
 
 
 def name_one(entry: HasText) -> str:
-    """Return an entry's first words in quotes, without the marks of bold text."""
-    return f'"{short_label(entry).replace("**", "")}"'
+    """Return an entry's first words in quotes, to stand inside a sentence."""
+    return f'"{short_label(entry).removesuffix(".")}"'
 
 
 def _find(scope: Scope, catalog: Catalog, reference: str) -> list[Entry]:

@@ -14,6 +14,8 @@ from memory_bank.memory.upkeep.findings import CheckedBank, Finding
 
 CHECK = "old_open"
 
+# Or every task would be asked about after the next commit, and the list would never be empty.
+_FRESH_DAYS = 14
 _REMEDY = "Say that it still holds, or finish, drop or pin it."
 
 
@@ -34,12 +36,13 @@ def _describe_age(bank: CheckedBank, entry: Entry) -> str:
     now = datetime.now(UTC)
     shelf_life = age.get_shelf_life(entry.kind)
     if confirmed := find_confirmed_day(entry):
-        days = (now - confirmed).days
-        return f"It was last confirmed {days} days ago." if days > shelf_life else ""
-    if later := sum(bool(commit.changes) for commit in bank.checker.dating.later_commits(entry)):
+        passed = (now - confirmed).days
+        return f"It was last confirmed {passed} days ago." if passed > shelf_life else ""
+    later = sum(bool(commit.changes) for commit in bank.checker.dating.later_commits(entry))
+    days = (now - entry.stamp.at(bank.checker.project.zone)).days if entry.stamp else None
+    if later and (days is None or days > _FRESH_DAYS):
         commits = "1 commit has" if later == 1 else f"{later:,} commits have"
         return f"{commits} changed the project since it was written."
-    if not entry.stamp:
+    if days is None:
         return "It has no date, and nobody has confirmed it."
-    days = (now - entry.stamp.at(bank.checker.project.zone)).days
     return f"It was written {days} days ago." if days > shelf_life else ""

@@ -66,6 +66,12 @@ class Cards:
             "author": self.find_author(entry) if entry else "",
         }
 
+    def word_doubt(self, evidence: str) -> str:
+        """Return a doubt as HTML, with a link to each entry that it cites."""
+        if not evidence:
+            return ""
+        return render_line(f"To check: {evidence}", Setting(self.catalog, is_ours=True))
+
     def find(self, stored: StoredEntry) -> Entry | None:
         """Return the catalog's entry for one that an operation returned. A passage has none."""
         copies = [] if stored.collection else self.catalog.with_id(stored.id)
@@ -126,8 +132,7 @@ class Cards:
 
 def make_label(entry: HasText, length: int = _LABEL_CHARACTERS) -> str:
     """Return a few plain words to call an entry by."""
-    # The label has lost the stars that it began with, so their partners must go too.
-    label = short_label(entry, length).replace("**", "")
+    label = short_label(entry, length)
     if label.startswith("|"):
         label = " · ".join(filter(None, tables.cells_of(label)))
     return strip_markup(label) or label

@@ -45,7 +45,7 @@ def show_entry(
         "own_title": details.title,
         "hand_written": details.hand_written,
         "version": details.version,
-        "doubt": details.doubt,
+        "doubt": cards.word_doubt(details.doubt),
         "links": [_describe_link(link) for link in details.links],
         "previous": details.previous,
         "next": details.next,

@@ -40,7 +40,8 @@ def list_hits(
     cards = Cards(scope)
     return {
         "cards": [
-            cards.of_stored(hit, hit.excerpt(CARD_CHARACTERS)) | {"doubt": hit.doubt}
+            cards.of_stored(hit, hit.excerpt(CARD_CHARACTERS))
+            | {"doubt": cards.word_doubt(hit.doubt)}
             for hit in hits
         ],
         "more": hits.has_more,
@@ -109,7 +110,7 @@ def list_to_review(scope: Scope, limit: Limit = 4 * PAGE) -> Reply:
 
 
 def _describe_item(cards: Cards, item: queue.Item) -> Reply:
-    setting = Setting(cards.catalog, item.file)
+    setting = Setting(cards.catalog, item.file, is_ours=True)
     described = asdict(item) | {
         "evidence": render_line(item.evidence, setting),
         "remedy": render_line(item.remedy, setting),
@@ -117,4 +118,4 @@ def _describe_item(cards: Cards, item: queue.Item) -> Reply:
     if item.source != "candidate" and (entries := cards.catalog.with_id(item.id)):
         return described | {"card": cards.of_entry(entries[0], _REVIEW_CHARACTERS)}
     excerpt = excerpts.cut_around(item.content, (), _REVIEW_CHARACTERS)
-    return described | {"html": render(excerpt, setting)}
+    return described | {"html": render(excerpt, Setting(cards.catalog))}

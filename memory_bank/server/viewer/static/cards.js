@@ -67,7 +67,7 @@ export const Text = ({ entry }) => html`
 `;
 
 export const Doubt = ({ entry }) =>
-  entry.doubt && html`<p class="doubt">To check: ${entry.doubt.replaceAll("`", "")}</p>`;
+  entry.doubt && html`<${Prose} class="prose doubt" markup=${entry.doubt} />`;
 
 // All of it is a link to the entry, but for the links and controls in it.
 export const Card = ({ entry, from, implied, children, ...attributes }) => html`
