@@ -48,7 +48,18 @@ class Viewer:
         return self.page.get_by_role("region", name=name)
 
     def drag(self, card, column):
-        card.drag_to(column, source_position={"x": 4, "y": 4})
+        if self.page.context.browser.browser_type.name == "chromium":
+            card.drag_to(column, source_position={"x": 4, "y": 4})
+            return
+        # Firefox starts no drag for a pointer that a program moves.
+        column.evaluate(
+            """(column, card) => {
+              const options = { dataTransfer: new DataTransfer(), bubbles: true };
+              card.dispatchEvent(new DragEvent("dragstart", options));
+              column.dispatchEvent(new DragEvent("drop", options));
+            }""",
+            card.element_handle(),
+        )
 
     def top_of(self, words):
         """Return how far below the window's top some text is."""

@@ -30,7 +30,8 @@ def test_back_and_a_reload_keep_the_query_the_filters_and_the_scroll(project, vi
     row.scroll_into_view_if_needed()
     top = viewer.top_of(words)
 
-    row.get_by_role("link", name="decisionLog.md").click()
+    # A real click would have Playwright scroll again first.
+    row.get_by_role("link", name="decisionLog.md").dispatch_event("click")
     expect(viewer.main.locator(".marked").last).to_contain_text(words)
     expect(viewer.main.locator(".marked").last).to_be_in_viewport()
 
