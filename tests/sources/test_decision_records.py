@@ -37,6 +37,7 @@ def with_status(status):
         (with_status("🚧 **DRAFT**"), "proposed"),
         (with_status("Not accepted"), "rejected"),
         (with_status("Not yet accepted"), "unclear"),
+        (with_status("Rejected").replace(" ", "\xa0"), "rejected"),
         (with_status("Ask Ada"), "unclear"),
         (with_status("{proposed | rejected | accepted | superseded by ADR-0123}"), "unclear"),
         (f"# Queue\n\n{BODY}", "active"),

@@ -11,7 +11,7 @@ _BOILERPLATE = re.compile(
     r"|laravel is a web application framework|skeleton application for the laravel"
     r"|a progressive node.js framework|framework typescript starter|look at the nuxt"
     r"|(?:add your|a short|a brief|one paragraph of project|your project) description"
-    r"|description goes here|an awesome readme template|lorem ipsum|\{\{.*\}\}"
+    r"|description goes here|an awesome readme template|lorem ipsum|\{\{[^{}]*\}\}"
     r"|this is an official starter|a blank project for cdk|default template for ",
     re.IGNORECASE,
 )

@@ -9,6 +9,14 @@ from markdown_it import MarkdownIt
 
 from memory_bank.storage import credentials
 
+# The extensions of the documents that are not in Markdown.
+OTHER_MARKUPS = ("rst", "adoc", "asciidoc")
+
+_MOST_READ_CHARACTERS = 60_000
+_MOST_WORDS = 300
+_EMBEDDED_IMAGE = re.compile(r";base64,[\w+/=]++")
+# The patterns below would take quadratic time over one of these.
+_OVERLONG_WORD = re.compile(r"(?<![!-~])[!-~]{300,}+")
 _RST_TITLE = re.compile(
     r"^(?:(?P<over>[=\-~^*#+\"'`])(?P=over){2,}\n)?[ \t]*(?P<title>\S.*)\n"
     r"(?P<under>[=\-~^*#+\"'`])(?P=under){2,}[ \t]*$",
@@ -58,12 +66,18 @@ class Prose:
 
 
 def to_markdown(text: str, extension: str) -> str:
-    """Rewrite a document's headings and links as Markdown, and drop what has no such form."""
+    """Rewrite a document's headings and links as Markdown, and drop what has no such form.
+
+    Only the start of a very long document is kept.
+    """
+    text = _EMBEDDED_IMAGE.sub("", text)[:_MOST_READ_CHARACTERS].replace("\xa0", " ")
+    if extension in OTHER_MARKUPS:
+        text = _OVERLONG_WORD.sub("", text)
     if extension == "rst":
         text = _RST_DIRECTIVE.sub("", _convert_rst_titles(text))
         for pattern, markdown in _RST_MARKUP:
             text = re.sub(pattern, markdown, text)
-    elif extension in ("adoc", "asciidoc"):
+    elif extension in OTHER_MARKUPS:
         for pattern, replacement in _ASCIIDOC_MARKUP:
             text = re.sub(pattern, replacement, text)
     return text
@@ -82,9 +96,10 @@ def list_prose(markdown: str) -> list[Prose]:
 
 
 def to_plain(markdown: str) -> str:
-    """Return the words of a title or a paragraph."""
+    """Return the words of a title, or of the start of a paragraph."""
     # The entity keeps "1. Use Postgres" from being read as a list.
-    return " ".join(prose.text for prose in list_prose(f"&#32;{' '.join(markdown.split())}"))
+    line = " ".join(["&#32;", *markdown.split()[:_MOST_WORDS]])
+    return " ".join(prose.text for prose in list_prose(line))
 
 
 def _convert_rst_titles(text: str) -> str:

@@ -10,7 +10,6 @@ from memory_bank.sources.documents.project import prose, readme, records
 from memory_bank.sources.documents.project.listing import Role
 from memory_bank.sources.documents.reader import ReadResult
 
-_PLAIN_EXTENSIONS = ("rst", "adoc", "asciidoc")
 
 
 def read(name: str, data: bytes, role: Role, project_name: str) -> ReadResult:
@@ -31,7 +30,7 @@ def read(name: str, data: bytes, role: Role, project_name: str) -> ReadResult:
         markdown = prose.to_markdown(text, extension)
         header["description"] = readme.find_description(markdown, project_name)
     result = reader.read(
-        "txt" if extension in _PLAIN_EXTENSIONS else "md", _keep_own(text).encode()
+        "txt" if extension in prose.OTHER_MARKUPS else "md", _keep_own(text).encode()
     )
     return result._replace(header=header)
 

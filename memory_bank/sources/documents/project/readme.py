@@ -8,7 +8,6 @@ from memory_bank.markdown import front_matter, vocabulary
 from memory_bank.sources.documents.project import boilerplate, prose
 from memory_bank.sources.documents.project.prose import Prose
 
-_MOST_READ_CHARACTERS = 60_000
 _LONGEST_DESCRIPTION = 320
 # A shorter text is a motto, which the next paragraph may explain.
 _LONGEST_MOTTO = 90
@@ -64,7 +63,7 @@ class _Paragraph(NamedTuple):
 def find_description(markdown: str, project_name: str) -> str:
     """Return a few whole sentences in the README's own words, as plain text."""
     body = markdown.removeprefix(front_matter.read(markdown).text)
-    found = prose.list_prose(body[:_MOST_READ_CHARACTERS])
+    found = prose.list_prose(body)
     paragraphs = list(_list_paragraphs(found, project_name))
     introduction = [paragraph for paragraph in paragraphs if paragraph.is_introduction]
     definitions = [paragraph for paragraph in introduction if paragraph.is_definition]
@@ -115,7 +114,7 @@ def _select_statement(block: Prose) -> str:
         text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
     first_sentence = _SENTENCE_END.split(text)[0]
     is_long_enough = (
-        len(re.findall(r"\S*\w\S*", text)) >= _FEWEST_WORDS
+        sum(any(map(str.isalnum, word)) for word in text.split()) >= _FEWEST_WORDS
         or len(_UNSPACED.findall(text)) >= _FEWEST_UNSPACED_CHARACTERS
     )
     if not is_long_enough or _ASIDE.search(first_sentence):
