@@ -1,5 +1,7 @@
 """Decision records in the project's own folders count as decisions."""
 
+import re
+
 import pytest
 from support import put
 
@@ -38,6 +40,9 @@ def with_status(status):
         (with_status("Not accepted"), "rejected"),
         (with_status("Not yet accepted"), "unclear"),
         (with_status("Rejected").replace(" ", "\xa0"), "rejected"),
+        (with_status("Provisional\n\nImplemented in pull request 7"), "proposed"),
+        (f"# Queue\n\n## Changelog\n\n* 2025-04-27: proposed\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n{BODY}\n## State\n\nEach job has one.", "active"),
         (with_status("Ask Ada"), "unclear"),
         (with_status("{proposed | rejected | accepted | superseded by ADR-0123}"), "unclear"),
         (f"# Queue\n\n{BODY}", "active"),
@@ -82,13 +87,15 @@ def test_a_record_has_its_status_and_is_in_the_brief_only_while_in_force(project
         ),
         ("0002-queue.adoc", "= Queue\n\n== Status\n\nAccepted\n\n== Decision\n\nUse Postgres.\n"),
         ("0002-queue/README.md", "# ADR: Queue\n\n## Decision\n\nUse **Postgres**.\n"),
+        ("1.md", "# Queue\n\n## Decision\n\nRedis came up.\n\nWe will use Postgres."),
         ("queue.md", "---\ntitle: Queue\n---\n## Decision Outcome\n\nUse Postgres.\n"),
     ],
 )
 def test_the_brief_gives_a_records_folder_title_and_ruling(project, name, text):
     record(project, text, f"doc/adr/{name}")
 
-    assert "## Decisions in force\n- (doc/adr) Queue: Use Postgres. [" in project.brief()
+    line = r"## Decisions in force\n- \(doc/adr\) Queue: (We will u|U)se Postgres\. \["
+    assert re.search(line, project.brief())
 
 
 @pytest.mark.parametrize(

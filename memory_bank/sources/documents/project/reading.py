@@ -11,7 +11,6 @@ from memory_bank.sources.documents.project.listing import Role
 from memory_bank.sources.documents.reader import ReadResult
 
 
-
 def read(name: str, data: bytes, role: Role, project_name: str) -> ReadResult:
     """Return a file's passages. The header has its role, and what the brief needs of it."""
     # As with a note, a stray byte of another code page does not hide the rest.

@@ -14,6 +14,7 @@ from memory_bank.sources.documents.project import prose, statuses
 _LONGEST_TITLE = 160
 _LONGEST_RULING = 300
 _LONGEST_LINE = 2_000
+_MOST_PREAMBLE = 2
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 # Stands for fenced code. Like a table, it is never quoted.
@@ -29,7 +30,7 @@ _HEADING = re.compile(
 # "- Status: accepted" or "**Date**: 2025-04-27"
 _FIELD = re.compile(r"[\s>*_+-]*(?P<name>[^\W_][\w -]{1,24}?)[*_ ]*[:：][*_: ]*(?P<value>.*)")
 _BETWEEN_FIELDS = re.compile(r" [|·•] (?=[*_]*\w+[*_]*:)")
-_STATUS_NAME = re.compile(rf"(?:(?:adr|decision|current) )?(?:{vocabulary.STATUS_LABEL}|state)")
+_STATUS_NAME = re.compile(rf"(?:(?:adr|decision|current) )?{vocabulary.STATUS_LABEL}")
 _DATE_NAME = re.compile(r"(?:decision )?date|datum|fecha|decided(?: on)?|created")
 _RULING_HEADING = re.compile(r"(?:the |final |our )?decisions?|(?:chosen )?solution|outcome")
 _LINKS_HEADING = re.compile(r"links|more information|related(?: \w+)?|references|updates?")
@@ -53,6 +54,9 @@ _TITLE_PREFIX = re.compile(r"^(?:adr|(?:architect\w+ )?decision(?: record)?) ?[:
 # "[short title of solved problem]" or "ADR-NNN: Title"
 _BLANK_TITLE = re.compile(r"(?:adr|[\W\d]|\b[nx]{3,}\b)*(?:[\[{<].*[\]}>]|title|template)", re.I)
 _REMARK = re.compile(r"^\W*[\[(]([^\])]+)[\])]|[\[(]([^\])]+)[\])]\W*$")
+_CHOICE = re.compile(
+    r"\b(?:we(?:'ll| will| (?:have )?(?:decided|opted|chose))|chosen option|decision is)\b", re.I
+)
 _LIST_MARKER = re.compile(r"^[ \t]*(?:[-*+>]|\d+[.)])[ \t]+", re.MULTILINE)
 
 
@@ -100,7 +104,7 @@ def read(name: str, markdown: str) -> Record | None:
     elif written_status:
         status = _read_status(written_status)
     else:
-        status = _find_implied_status(name, heading)
+        status = _find_implied_status(name, heading, sections)
     title = prose.to_plain(heading or posixpath.basename(name).rpartition(".")[0])
     return Record(
         clip(_TITLE_PREFIX.sub("", title), _LONGEST_TITLE),
@@ -180,7 +184,9 @@ def _find_title(front: FrontMatter, sections: list[_Section]) -> str:
 def _find_written_status(fields: list[tuple[str, str]], sections: list[_Section]) -> list[str]:
     """Return the lines in which the record states its status."""
     values = [value for name, value in fields if _STATUS_NAME.fullmatch(name) and value]
-    if known := [value for value in values if statuses.read(value)]:
+    # "State" may as well be about the design, so it counts only with a status after it.
+    states = [value for name, value in fields if name == "state"]
+    if known := [value for value in (*values, *states) if statuses.read(value)]:
         return known[:1]
     for section in sections:
         if _STATUS_NAME.fullmatch(vocabulary.plain(section.title)) and section.lines:
@@ -191,15 +197,19 @@ def _find_written_status(fields: list[tuple[str, str]], sections: list[_Section]
 def _read_status(written: list[str]) -> str:
     """Return the last of the statuses, since several lines tell a history."""
     first, *others = written
-    found = [statuses.read(first), *map(statuses.read_leading, others)]
+    found = [statuses.read(first), *map(statuses.read_step, others)]
     return next(filter(None, reversed(found)), "unclear")
 
 
-def _find_implied_status(name: str, heading: str) -> str:
-    """Take the status from a remark in the title or from the folder. With none, a record holds."""
+def _find_implied_status(name: str, heading: str, sections: list[_Section]) -> str:
+    """Take the status from the title, the folder or the changelog. With none, a record holds."""
     remark = _REMARK.search(heading)
     places = [remark[1] or remark[2]] if remark else []
     places += name.split("/")[-2:-1]
+    for section in sections:
+        if vocabulary.plain(section.title) in ("changelog", "history") and section.lines:
+            # Its lines start with dates, and may run either way.
+            places.append(max(section.lines).rpartition(":")[2])
     return next(filter(None, map(statuses.read_alone, places)), "active")
 
 
@@ -237,16 +247,17 @@ def _find_date(name: str, fields: list[tuple[str, str]]) -> str:
 
 
 def _find_ruling(sections: list[_Section]) -> str | None:
-    """Return the first paragraph of the decision, or None if there is no heading for that."""
+    """Return the paragraph that states the decision, or None if there is no heading for that."""
     section = next((section for section in sections if _is_ruling_heading(section.title)), None)
     if not section:
         return None
     paragraphs = [text.strip() for text in re.split(r"\n\s*\n", section.text) if text.strip()]
-    if not paragraphs or paragraphs[0].startswith("|"):
+    # The first may only weigh an option that lost.
+    choices = [n for n, text in enumerate(paragraphs[:_MOST_PREAMBLE]) if _CHOICE.search(text)]
+    text, following, *_ = [*paragraphs[min(choices, default=0) :], "", ""]
+    if text.startswith("|"):
         return ""
-    text = paragraphs[0]
-    leads_into_list = text.rstrip("*_").endswith((":", "because", "："))
-    if leads_into_list and len(paragraphs) > 1 and not paragraphs[1].startswith("|"):
-        text += f"\n{paragraphs[1]}"
+    if text.rstrip("*_").endswith((":", "because", "：")) and _LIST_MARKER.match(following):
+        text += f"\n{following}"
     first, *items = _LIST_MARKER.split(text)
     return " ".join([first, "; ".join(item.strip().rstrip(".;,") for item in items)])

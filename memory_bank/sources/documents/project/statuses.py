@@ -7,13 +7,15 @@ from memory_bank.markdown import vocabulary
 _STATUS_WORDS = {
     "active": (
         r"accepted|approved|adopted|active|decided|agreed|implemented|final(?:i[sz]ed)?|amended"
-        r"|ratified|current|in effect|done|completed?|akzeptiert|angenommen|entschieden|acceptée?"
+        r"|ratified|merged|current|in effect|done|completed?|akzeptiert|angenommen"
+        r"|entschieden|acceptée?"
         r"|a(?:ceptad|probad|ceit|provad|ccettat)[oa]|принят[оа]?|已?(?:接受|采纳|通过)|承認済?み?"
         r"|採用|승인됨?"
     ),
     "proposed": (
         r"proposed|proposal|draft|pending|open|wip|rfc|review|discussion|in progress|on hold"
-        r"|postponed|deferred|vorgeschlagen|entwurf|proposée?|prop(?:uest|ost)[oa]|предложен[оа]?"
+        r"|provisional|postponed|deferred"
+        r"|vorgeschlagen|entwurf|proposée?|prop(?:uest|ost)[oa]|предложен[оа]?"
         r"|提议|草案|提案中?|제안됨?"
     ),
     "rejected": (
@@ -57,10 +59,17 @@ def read(written: str) -> str:
     return match.lastgroup or ""
 
 
-def read_leading(written: str) -> str:
-    """Return the status that a text starts with, after any date."""
+def read_step(written: str) -> str:
+    """Return the status that a line of a record's history gives, such as "2025-05-02: accepted".
+
+    A sentence such as "Implemented in pull request 7" gives none, unless it ends the record.
+    """
     words = vocabulary.plain(written).lstrip("0123456789 ")
-    return read(written) if _STATUS.match(words) else ""
+    match = _STATUS.match(words)
+    if not match:
+        return ""
+    is_bare = not re.sub(r"\bon\b|[\d ]", "", words[match.end() :])
+    return read(written) if is_bare or match.lastgroup not in ("active", "proposed") else ""
 
 
 def read_alone(written: str) -> str:
