@@ -59,6 +59,7 @@ def stack_of(project, files):
         ({"Gemfile": 'gem "rspec"', "spec/a_spec.rb": ""}, "bundle exec rspec"),
         ({"composer.json": '{"require-dev": {"phpunit/phpunit": "1"}}'}, "vendor/bin/phpunit"),
         ({"pom.xml": "<project/>", "mvnw": ""}, "./mvnw test"),
+        ({"pom.xml": "<skipTests>true</skipTests>"}, None),
         ({"build.gradle.kts": "", "gradlew": ""}, "./gradlew test"),
         ({"Till.sln": 'Project = "T", "Till.Tests.csproj"'}, "dotnet test"),
         ({"mix.exs": ""}, "mix test"),

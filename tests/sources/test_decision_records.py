@@ -43,6 +43,7 @@ def with_status(status):
         (with_status("Provisional\n\nImplemented in pull request 7"), "proposed"),
         (f"# Queue\n\n## Changelog\n\n* 2025-04-27: proposed\n\n{BODY}", "proposed"),
         (f"# Queue\n\n{BODY}\n## State\n\nEach job has one.", "active"),
+        (with_status("> It may be proposed or accepted, and later deprecated."), "unclear"),
         (with_status("Ask Ada"), "unclear"),
         (with_status("{proposed | rejected | accepted | superseded by ADR-0123}"), "unclear"),
         (f"# Queue\n\n{BODY}", "active"),

@@ -111,6 +111,16 @@ def test_a_motto_takes_the_next_paragraph_and_a_long_text_ends_with_a_sentence(p
     assert description(project) == f"(README.md) Tea without tears.{' It pours well.' * 20}"
 
 
+def test_a_motto_may_be_set_as_a_heading_below_a_menu(project):
+    menu = "#### [Docs](a) | [Blog](b) | [Shop](c)"
+    put(
+        project.root / "README.md",
+        f"{menu}\n\n## A till for small tea shops\n\n⚠️ It has moved house.",
+    )
+
+    assert description(project) == "(README.md) A till for small tea shops"
+
+
 def test_a_readme_cannot_pass_for_a_part_of_the_brief_or_hide_text(project):
     put(
         project.root / "README.md",

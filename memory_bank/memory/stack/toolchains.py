@@ -215,8 +215,11 @@ def _find_jvm(package: Package) -> Toolchain | None:
         program = f"./{wrapper}"
     # A Kotlin Multiplatform build has no task named "test".
     task = "check" if gradle and package.says(name, "(?i:multiplatform)") else "test"
+    if package.says(name, r"<(?:skipTests|maven\.test\.skip)>true<"):
+        task = ""  # It would pass without running any.
+    command = Fact(f"{program} {task}", name) if task else None
     dependencies = _name_dependencies(package.declared(name).packages)
-    return Toolchain(Fact(f"JVM ({tool})", name), Fact(f"{program} {task}", name), dependencies)
+    return Toolchain(Fact(f"JVM ({tool})", name), command, dependencies)
 
 
 def _find_dotnet(package: Package) -> Toolchain | None:

@@ -30,7 +30,7 @@ _OTHER_SUBJECT = re.compile(
 )
 # A paragraph that speaks of something other than what the project is.
 _ASIDE = re.compile(
-    r"^\W*(?:note|warning|important|tip|caution|notice|attention|todo|update|new|news)\W*[:!\]]"
+    r"^[⚠🚧🚨]|^\W*(?:note|warning|important|tip|caution|notice|attention|todo|update|new|news)\W*[:!\]]"
     r"|^\W*(?:please|see|read|visit|check out|click|join|follow|looking for|if you|for (?:more|\w+ "
     r"documentation|documentation|details)|to (?:get started|install|run|start|build|learn|use)"
     r"|run|install|clone|download|first,|thanks?|copyright|licensed|dual-licensed|released under"
@@ -45,6 +45,8 @@ _DEFINITION = re.compile(
     r"\W*(?P<subject>.{1,60}?)(?: \(.{1,80}?\))?,? "
     r"(?:is (?:an?|the)|are|provides|contains|holds|implements|aims|lets|helps|makes|allows) "
 )
+# A heading that is used for its large type: "A till for small tea shops".
+_MOTTO = re.compile(r"An? (?:\S+ ){4}")
 _THIS_PROJECT = re.compile(r"this(?: \w+)?")
 _UNSPACED = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]")
 _SENTENCE_END = re.compile(r"(?<!\b[a-zA-Z])(?<!\bvs)[.!?](?= |$)|[。！？]")
@@ -86,7 +88,9 @@ def _list_paragraphs(found: list[Prose], project_name: str) -> Iterator[_Paragra
     is_introduction = True
     is_generated = False
     for block in found:
-        if block.level:
+        if block.linked and block.text.count("|") > 1:
+            continue  # A menu.
+        if block.level and not (is_introduction and section <= 1 and _MOTTO.match(block.text)):
             title = vocabulary.plain(block.text)
             section += 1
             # A lesser heading below the table of contents is the first chapter's.

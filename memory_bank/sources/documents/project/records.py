@@ -55,7 +55,8 @@ _TITLE_PREFIX = re.compile(r"^(?:adr|(?:architect\w+ )?decision(?: record)?) ?[:
 _BLANK_TITLE = re.compile(r"(?:adr|[\W\d]|\b[nx]{3,}\b)*(?:[\[{<].*[\]}>]|title|template)", re.I)
 _REMARK = re.compile(r"^\W*[\[(]([^\])]+)[\])]|[\[(]([^\])]+)[\])]\W*$")
 _CHOICE = re.compile(
-    r"\b(?:we(?:'ll| will| (?:have )?(?:decided|opted|chose))|chosen option|decision is)\b", re.I
+    r"^we |\b(?:we(?:'ll| will| (?:have )?(?:decided|opted|chose))|chosen option|decision is)\b",
+    re.I,
 )
 _LIST_MARKER = re.compile(r"^[ \t]*(?:[-*+>]|\d+[.)])[ \t]+", re.MULTILINE)
 

@@ -46,7 +46,11 @@ _FEWEST_CHOICES = 3
 
 def read(written: str) -> str:
     """Return the status that a value such as "Accepted on 2 May" gives, or "" for none."""
-    if "|" in written and len(_STATUS.findall(vocabulary.plain(written))) >= _FEWEST_CHOICES:
+    is_list = re.search(r"\|| / | or ", written)
+    if (
+        is_list
+        and len({each.lastgroup for each in _STATUS.finditer(written.lower())}) >= _FEWEST_CHOICES
+    ):
         return ""
     if names_successor(written):
         return "superseded"
