@@ -3,6 +3,7 @@
 `git blame` would name whoever last pinned, moved or rewrapped it, and needs a run for each file.
 """
 
+import re
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -10,9 +11,12 @@ from typing import NamedTuple
 from memory_bank.errors import BankError
 from memory_bank.git import births
 from memory_bank.git.births import Births
+from memory_bank.markdown.entry import STATUSES
 from memory_bank.storage import git_folders
 from memory_bank.storage.run_git import Repository
 
+# Whoever set the status did not write the entry.
+_STATUS = re.compile(rf"(?:\*\*|__)\((?:{'|'.join(STATUSES)})\)(?:\*\*|__) ")
 _MOST_COMMITS = 5000
 _SECONDS = 3
 _MOST_BANKS_KEPT = 8
@@ -33,7 +37,7 @@ class Authors:
     def of_line(self, line: str) -> str:
         """Return a line's author, or "" if there is no git or it is older than all that is read."""
         history = self._history
-        commit = history.births.of_line(line)
+        commit = history.births.of_line(_STATUS.sub("", line)) or history.births.of_line(line)
         if history.births.floor and commit in ("", history.births.floor):
             return ""
         return history.names.get(commit) or find_user(self._bank)

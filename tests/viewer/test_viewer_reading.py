@@ -4,7 +4,7 @@ from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
-from support import git, needs_git, tree
+from support import git, needs_git, put, tree
 from support.viewer import VIEWS
 
 from memory_bank.tools import selection
@@ -128,6 +128,19 @@ def test_the_briefs_pointers_are_links_and_name_no_tool(project, viewer):
     assert not [tool for tool in selection.ALL if tool in viewer.main.inner_text()]
 
 
+def test_a_decision_record_opens_from_the_brief_and_cannot_be_changed(project, viewer):
+    put(
+        project.root / "docs/adr/0001-tea.md",
+        "# 1. Sell tea\n\n## Status\n\nAccepted\n\nIt keeps.\n",
+    )
+    viewer.open("brief")
+
+    viewer.main.locator("li", has_text="Sell tea").get_by_label("Open this entry").click()
+
+    expect(viewer.dialog).to_contain_text("It keeps.")
+    expect(viewer.dialog.get_by_role("button")).to_have_text(["Close"])
+
+
 @needs_git
 def test_a_card_is_rendered_with_its_place_and_gits_author(project, viewer):
     project.put(
@@ -137,7 +150,7 @@ def test_a_card_is_rendered_with_its_place_and_gits_author(project, viewer):
         "| Task | Owner | Status |\n|---|---|---|\n| Descale | Ida | Blocked |\n",
     )
     project.commit("Plan", "--author=Ida Brewer <ida@example.com>")
-    project.update(project.id_of("Compare prices"), pinned="yes")
+    project.update(project.id_of("Compare prices"), pinned="yes", status="doing")
     git(project.root, "config", "user.name", "Max Pinner")
     project.commit("Pin", "--author=Max Pinner <max@example.com>")
     viewer.open("tasks")

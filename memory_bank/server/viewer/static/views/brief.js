@@ -23,9 +23,6 @@ export function Brief() {
 }
 
 function Page({ brief }) {
-  if (state.bank.files.length === 0) return html`<${EmptyBank} />`;
-  return html`
-    <div class="card page"><${Prose} markup=${brief.html} /></div>
-    <p class="quiet">${brief.length.toLocaleString()} characters, as an assistant gets them.</p>
-  `;
+  if (brief.is_empty) return html`<${EmptyBank} />`;
+  return html`<div class="card page"><${Prose} markup=${brief.html} /></div>`;
 }
