@@ -3,7 +3,6 @@
 `git blame` would name whoever last pinned, moved or rewrapped it, and needs a run for each file.
 """
 
-import re
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -11,12 +10,10 @@ from typing import NamedTuple
 from memory_bank.errors import BankError
 from memory_bank.git import births
 from memory_bank.git.births import Births
-from memory_bank.markdown.entry import STATUSES
+from memory_bank.markdown.items import STATUS_WORD
 from memory_bank.storage import git_folders
 from memory_bank.storage.run_git import Repository
 
-# Whoever set the status did not write the entry.
-_STATUS = re.compile(rf"(?:\*\*|__)\((?:{'|'.join(STATUSES)})\)(?:\*\*|__) ")
 _MOST_COMMITS = 5000
 _SECONDS = 3
 _MOST_BANKS_KEPT = 8
@@ -37,7 +34,7 @@ class Authors:
     def of_line(self, line: str) -> str:
         """Return a line's author, or "" if there is no git or it is older than all that is read."""
         history = self._history
-        commit = history.births.of_line(_STATUS.sub("", line)) or history.births.of_line(line)
+        commit = history.births.of_line(STATUS_WORD.sub("", line))
         if history.births.floor and commit in ("", history.births.floor):
             return ""
         return history.names.get(commit) or find_user(self._bank)
@@ -63,7 +60,8 @@ def find_user(bank: Path) -> str:
 def _read_history(repository: Repository, head: str) -> _History:
     if not head:
         return _History(Births(), {})
-    found, _ = births.read(repository, head, _SECONDS, _MOST_COMMITS)
+    # Whoever set an entry's status did not write it.
+    found, _ = births.read(repository, head, _SECONDS, _MOST_COMMITS, sees_status=False)
     listing = ("log", f"-{_MOST_COMMITS}", "--date-order", "--no-show-signature", "-z")
     names = {}
     for record in repository.fields(*listing, "--format=%H %aN", head, *repository.paths):

@@ -53,7 +53,12 @@ class _Hunk:
 
 
 def read(
-    repository: Repository, head: str, seconds: float, most_commits: int = _MOST_COMMITS
+    repository: Repository,
+    head: str,
+    seconds: float,
+    most_commits: int = _MOST_COMMITS,
+    *,
+    sees_status: bool = True,
 ) -> tuple[Births, bool]:
     """Return the births, and whether git had the time to give all that was asked."""
     command = (
@@ -62,7 +67,10 @@ def read(
         "--format=%x00%H %ct",
     )
     output = run_git.read_within(repository.root, (*command, head, *repository.paths), seconds)
-    records = ("\n" + output.data.decode(errors="replace")).split("\n\0")[1:]
+    log = output.data.decode(errors="replace")
+    if not sees_status:
+        log = items.STATUS_WORD.sub("", log)
+    records = f"\n{log}".split("\n\0")[1:]
     if not output.is_whole and records:
         # Of the last, only the first line can be trusted.
         records[-1] = records[-1].partition("\n")[0]

@@ -26,7 +26,7 @@ BOOKKEEPING = re.compile(r"<(?<!\\<)!-- *(id:[\w.-]+(?: +[^\s<>]+)*?) *-->")
 # "[2026-03-02 09:14:05] - ", as `format_stamp` writes it.
 _OWN_STAMP = re.compile(r"\\?\[((?:19|2\d)\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\\?\] -(?: |$)", re.ASCII)
 # "**(blocked)** "
-_STATUS_WORD = re.compile(rf"\*\*\(({'|'.join(STATUSES)})\)\*\*(?: |$)", re.IGNORECASE | re.ASCII)
+STATUS_WORD = re.compile(rf"\*\*\(({'|'.join(STATUSES)})\)\*\*(?: |$)", re.IGNORECASE | re.ASCII)
 # A title such as "(blocked)", which in bold would read as a status word.
 _STATUS_AS_TITLE = re.compile(rf"(\\*)\((?:{'|'.join(STATUSES)})\)(?:$|\*\*)", re.IGNORECASE)
 # What Obsidian looks for at the very end of a task: its dates, as in "📅 2026-03-02", and "^id".
@@ -248,7 +248,7 @@ def _read_head(text: str, listed: bool) -> tuple[Head, DatedText | None]:
         text = dated.rest
     else:
         dated = None
-    if match := _STATUS_WORD.match(text):
+    if match := STATUS_WORD.match(text):
         status = match[1].lower()
         text = text[match.end() :]
         # A date that cannot be cut from its text stays in it, and so comes after the word.
@@ -322,7 +322,7 @@ def _lay_out(text_lines: list[str], head: Head, title: str) -> list[str]:
     reads_as_box_or_date = not head.date and (ticks.read(first_line) or _split_date(first_line))
     # An odd backtick could turn the bookkeeping comment into code.
     has_open_code = first_line.count("`") % 2
-    if title or reads_as_box_or_date or has_open_code or _STATUS_WORD.match(first_line):
+    if title or reads_as_box_or_date or has_open_code or STATUS_WORD.match(first_line):
         return ["", *text_lines]
     return text_lines
 
