@@ -1,7 +1,7 @@
 """Get the model ready for one query, and compare that query with entries."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 
 from memory_bank.markdown.entry import Entry
@@ -20,6 +20,9 @@ RELATED = 0.2
 # A search waits for a backlog that the model can clear in about this time, and for no longer one.
 _WAIT_SECONDS = 3
 _LONGEST_BACKLOG = 200
+# The same for a place that may lag.
+_SHORT_WAIT_SECONDS = 0.5
+_SHORT_BACKLOG = 20
 # With more than this share of entries still to embed, the few that are done crowd out the rest.
 _MOST_MISSING = 0.1
 # Enough of a text to tell whether the model knows its script.
@@ -47,9 +50,12 @@ class QueryEmbedding:
         return vectors.closeness(self.vector)
 
 
-def embed_query(text: str, places: Sequence[Searchable]) -> QueryEmbedding:
+def embed_query(
+    text: str, places: Sequence[Searchable], may_lag: Container[int] = ()
+) -> QueryEmbedding:
     """Embed `text`, and wait briefly for new entries to be embedded too.
 
+    The places at the positions in `may_lag` go by keywords until they are ready, with no warning.
     Raises Unavailable if the search must go by keywords. Hold no index while calling this, since
     writes need those.
     """
@@ -61,18 +67,23 @@ def embed_query(text: str, places: Sequence[Searchable]) -> QueryEmbedding:
     vector = encoder.embed(text)
 
     deadline = time.monotonic() + _WAIT_SECONDS
-    for vectors in vector_indexes:
-        vectors.wait(deadline - time.monotonic(), _LONGEST_BACKLOG)
+    needed = []
+    for position, vectors in enumerate(vector_indexes):
+        if position in may_lag:
+            vectors.wait(_SHORT_WAIT_SECONDS, _SHORT_BACKLOG)
+        else:
+            vectors.wait(deadline - time.monotonic(), _LONGEST_BACKLOG)
+            needed.append(vectors)
     problems = [vectors.take_problem() for vectors in vector_indexes]
     warnings = list(dict.fromkeys(filter(None, problems)))
 
-    if waiting := sum(vectors.waiting for vectors in vector_indexes):
-        total = sum(vectors.size for vectors in vector_indexes)
+    if waiting := sum(vectors.waiting for vectors in needed):
+        total = sum(vectors.size for vectors in needed)
         backlog = (
             f"{waiting:,} of {total:,} entries are not embedded yet. "
             "A server goes on in the background; `memory-bank model embed` does it at once."
         )
-        if not any(vectors.size and _is_ready(vectors) for vectors in vector_indexes):
+        if not any(vectors.size and _is_ready(vectors) for vectors in needed):
             raise Unavailable(" ".join([backlog, *warnings]))
         warnings.append(backlog)
     return QueryEmbedding(encoder, vector, vector_indexes, warnings)

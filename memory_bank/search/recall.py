@@ -57,7 +57,11 @@ def search(targets: Sequence[Target], query: Query, mode: str, count: int) -> An
     if used_mode in ("hybrid", "semantic"):
         try:
             searchables = [target.searchable for target in targets]
-            embedding = by_meaning.embed_query(query.literal, searchables)
+            # A new project's documents must not hold up a search that has the words to go by.
+            may_lag = [
+                n for n, target in enumerate(targets) if target.gives_way and used_mode == "hybrid"
+            ]
+            embedding = by_meaning.embed_query(query.literal, searchables, may_lag)
             warnings += embedding.warnings
         except Unavailable as reason:
             used_mode = "keyword"

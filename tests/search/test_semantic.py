@@ -10,7 +10,7 @@ from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from support import PATIENCE, add_settings, posix_only, tree
+from support import PATIENCE, add_settings, posix_only, put, tree
 
 from memory_bank.search import by_meaning
 from memory_bank.search.semantic import models
@@ -92,6 +92,18 @@ def test_hybrid_keeps_names_filters_and_phrases(notes, model):
     assert notes.found("giraffe migration in the savanna") == []
     assert notes.found(QUESTION, kind="error") == []
     assert notes.found('"log files" authentication') == [NOTES[2]]
+
+
+def test_a_projects_records_are_found_by_words_until_they_are_embedded(notes, model):
+    for number in range(30):
+        put(notes.root / f"adr/{number}.md", f"# Shelf {number}\n\nIt holds blend{number}.")
+    put(notes.root / "adr/30.md", "# Pets\n\nPuppies and kittens are welcome in the office.")
+
+    reply = notes.ok(SEARCH, query="blend7")
+    assert reply["results"][0]["file"] == "adr/7.md" and "warnings" not in reply
+    notes.run("model", "embed")
+
+    assert notes.search("may I bring my dog?", mode="semantic")[0]["file"] == "adr/30.md"
 
 
 def test_a_real_word_is_not_corrected_and_a_slip_is(notes, model):

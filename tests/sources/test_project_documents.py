@@ -160,6 +160,10 @@ def test_a_file_that_is_in_a_collection_too_is_found_once_and_a_restriction_hold
     assert files_found(project) == ["AGENTS.md", "README.md"]
     assert "gets hay" not in project.brief()
 
+    (project.root / "docs").rename(project.root / "doc")
+    reply = project.ok("search_memory", query="zebra")
+    assert reply["results"] == [] and "which has moved or gone" in reply["warnings"][0]
+
     add_settings("\n[[collections]]\nrestrictde = true\n")
     assert files_found(project) == []
 

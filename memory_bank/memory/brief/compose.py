@@ -182,7 +182,7 @@ def _report_emptiness(bank: Bank, other_banks: tuple[Path, ...], *, is_empty: bo
         lines += [Line(f"This repository has one at {folder}.") for folder in other_banks]
     elif is_empty:
         how = if_offered(" with save_memory")
-        lines.append(Line(f"Nothing is recorded yet. Save each decision, task and lesson{how}."))
+        lines.append(Line(f"The bank has no notes yet. Save each decision, task and lesson{how}."))
     return Part.from_lines(parts.NO_BANK, lines)
 
 

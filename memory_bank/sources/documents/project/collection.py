@@ -100,7 +100,8 @@ class ProjectCollection(Collection):
 
     def _has_read(self, listing: ProjectListing) -> bool:
         stamps = {name: loaded.record.stamp for name, loaded in self._loaded.items()}
-        return not self._skipped and stamps == listing.stamps and self._roles == listing.roles
+        has_problems = self._skipped or listing.problems
+        return not has_problems and stamps == listing.stamps and self._roles == listing.roles
 
     def _prepare_search(self, documents: Mapping[str, Document]) -> Searchable:
         """Start from the index that the last process left, or else leave one for the next."""

@@ -113,11 +113,13 @@ class ProjectFolder:
         self._only_shared = only_shared
         restricted = collections.restricted_folders()
         self._barred = folder.identify([bank, *restricted])
-        self._is_closed = bool(folder.find_reason_to_close(registered, restricted))
+        self._reason_to_close = folder.find_reason_to_close(registered, restricted)
         self._children: dict[str, dict[str, os.DirEntry[str]]] = {}
 
     def list_documents(self) -> ProjectListing:
         """List the README, the decision records and the rules."""
+        if self._reason_to_close:
+            return ProjectListing(problems={folder.WHOLE: self._reason_to_close})
         found: dict[str, Role] = {}
         for name in self._follow_links(self._find_readmes())[:1]:
             found[name] = "readme"
@@ -265,7 +267,7 @@ class ProjectFolder:
         return self._children[path]
 
     def _may_enter(self, path: str) -> bool:
-        if self._is_closed or len(self._children) >= _MOST_FOLDERS:
+        if self._reason_to_close or len(self._children) >= _MOST_FOLDERS:
             return False
         if path and (path.startswith("/") or not self._find(path)):
             return False
