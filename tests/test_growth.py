@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from support import git, needs_git
-from support.stores import FILLERS
+from support.stores import FILLERS, put_basic_note
 
 from memory_bank.cli.commands import cli
 from memory_bank.markdown import document
@@ -171,6 +171,22 @@ def test_an_import_and_its_undo_go_through_the_notes_once(project, tmp_path, fil
     count_both(1)  # This loads the modules, which would hide much else.
     for few, many in zip(count_both(40), count_both(160), strict=True):
         assert many < MOST_GROWTH * few
+
+
+@pytest.mark.slow
+def test_an_import_does_not_compare_each_new_note_with_each_changed_one(project, tmp_path):
+    def count_second_import(count):
+        source = tmp_path / str(count)
+        for number in range(count):
+            put_basic_note(source, f"Old {count} {number}", "## Facts")
+        project.run("import", source)
+        for number in range(count):
+            put_basic_note(source, f"Old {count} {number}", "## Details")
+            put_basic_note(source, f"New {count} {number}", "## Facts")
+        return count_calls(lambda: project.run("import", source))
+
+    few, many = count_second_import(40), count_second_import(160)
+    assert many < MOST_GROWTH * few
 
 
 def test_files_that_are_archived_together_keep_their_links(project):

@@ -137,6 +137,8 @@ class Writer:
             if not self._leads_to(written, target, match)
         }
         text = layout.point_links(text, unclear, match.file)
+        # Or the guard would trace each common line to every changed note that has lost it.
+        self._draft.vouch_for(match.file, text)
         if match.state == "changed":
             return _replace_text(document, note, text)
         page = layout.render_page(note, match.id, self._store.format, text)
