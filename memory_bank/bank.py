@@ -53,10 +53,10 @@ class Bank:
     """A memory-bank/ folder, with its parsed files, its search index and its trash."""
 
     def __init__(self, location: Location, *, has_private: bool = True) -> None:
-        """Without `has_private`, no file, record or index here holds any of the private notes."""
+        """Without `has_private`, no file, record or index here holds anything that is private."""
         self.location = location
         self.folder = location.folder
-        self.tree = Tree(self.folder, has_private)
+        self.tree = Tree(self.folder) if has_private else Tree.for_others(self.folder)
         self.journal = Journal(self.tree)
         self.trash = self.journal.trash
         self.indexes = Indexes()

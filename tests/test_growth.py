@@ -293,7 +293,7 @@ def test_an_old_deletion_by_hand_is_explained_without_the_patches_of_all_the_yea
     commit_a_growing_log(project, 50)
     written = datetime.fromtimestamp(FIRST_COMMIT, UTC).isoformat()
     record = Record("w0000000", written, "log.md", new_excerpt=item(1), spans={"a0000001": [0, 1]})
-    Journal(Tree(project.folder, has_private=False)).append(
+    Journal(Tree(project.folder)).append(
         [replace(record, changed={"a0000001": {EXISTS: ["", "yes"]}})]
     )
     outputs = []

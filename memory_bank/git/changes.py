@@ -23,6 +23,7 @@ from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import digest
 from memory_bank.storage import atomic, user
 from memory_bank.storage.run_git import Repository
+from memory_bank.storage.tree import Tree
 
 # The text of each uncommitted file, by its name. None stands for a file that is gone.
 _Snapshot = dict[str, str | None]
@@ -54,7 +55,7 @@ class Changes:
 
 
 def since(
-    repository: Repository, current: Mapping[str, Document], start: str | datetime
+    repository: Repository, tree: Tree, current: Mapping[str, Document], start: str | datetime
 ) -> Changes:
     """Compare the `current` notes with the bank at `start`.
 
@@ -82,8 +83,11 @@ def since(
     if snapshot is None:
         differences = compare.differences(before.values(), current.values())
         return Changes(differences, cursor, _SNAPSHOT_LOST)
+    # The cursor may be the owner's, or older than an ignore rule.
+    withheld = tree.select_withheld(snapshot)
     for name, text in snapshot.items():
-        before[name] = document.parse(name, Source(text or ""), current.get(name))
+        if name not in withheld:
+            before[name] = document.parse(name, Source(text or ""), current.get(name))
     is_cut_short = not commit and shallow.list_first_commits(repository)
     warning = shallow.WARNING if is_cut_short else ""
     return Changes(compare.differences(before.values(), current.values()), cursor, warning)

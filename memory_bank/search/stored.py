@@ -75,7 +75,7 @@ class StoredIndex(Keywords):
     @classmethod
     def open(cls, bank_folder: Path) -> Self | None:
         """Return the owner's stored index, or None unless it is exactly as the files are now."""
-        tree = Tree(bank_folder, has_private=True)
+        tree = Tree(bank_folder)
         opened = connect(tree)
         if not opened:
             return None

@@ -86,6 +86,36 @@ def identify(path: int | str) -> tuple[int, int]:
     return status.st_dev, status.st_ino
 
 
+class Sources:
+    """The files that an answer rests on, which need not exist. Add each before reading it."""
+
+    def __init__(self) -> None:
+        self._stamps: dict[str, FileStamp | None] = {}
+        self._are_settled = True
+
+    def add(self, *paths: Path) -> None:
+        """Note how some files are now."""
+        now = time.time_ns()
+        for path in map(str, paths):
+            self._stamps[path] = None
+            with suppress(OSError):
+                status = os.stat(path)
+                self._stamps[path] = FileStamp.of(status)
+                self._are_settled &= _is_settled(status, now)
+
+    def are_unchanged(self) -> bool:
+        """Say whether every file is surely as it was when it was added."""
+        stamps = self._stamps.items()
+        return self._are_settled and all(_find_stamp(path) == stamp for path, stamp in stamps)
+
+
+def _find_stamp(path: str) -> FileStamp | None:
+    try:
+        return FileStamp.of(os.stat(path))
+    except OSError:
+        return None
+
+
 def sweep(folder: Path) -> Listing:
     """List every Markdown file in the bank that is not hidden.
 

@@ -6,6 +6,7 @@ ordinary write runs no git. It knows lines, entries and the labels of links. An 
 new words out of an entry's, as a summary does, must ask `Privacy.may_carry` itself.
 """
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -43,10 +44,23 @@ class _Gain(NamedTuple):
 
 def check(draft: Draft) -> None:
     """Raise if the draft leaks or hides text, and narrow the modes of new files that need it."""
+    _refuse_withheld(draft)
     changes = [change for change in draft.changes() if change.new]
     for gain in [*_find_taken_text(draft, changes), *_find_new_labels(draft, changes)]:
         _admit(draft, gain)
     _refuse_private_ids(draft, changes)
+
+
+def _refuse_withheld(draft: Draft) -> None:
+    """Raise if a file is written that the reader may not see, and has therefore taken for new."""
+    for name in sorted(draft.tree.select_withheld([change.name for change in draft.changes()])):
+        # What a pull brings in is tracked from then on, whatever the rules say.
+        if os.path.lexists(draft.tree.path(name)) or not draft.vouched_for(name):
+            raise BankError(
+                "forbidden",
+                f"Git ignores {name}, so it is private, and this server is shared. Nothing was "
+                "written. Name another file, or ask the bank's owner to change the ignore rule.",
+            )
 
 
 def _refuse_private_ids(draft: Draft, changes: list[FileChange]) -> None:

@@ -6,13 +6,16 @@ matches a folder above it, which decides what a "!" lets through. So the rules a
 """
 
 import codecs
+import fnmatch
 import os
+import re
 import unicodedata
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from memory_bank.storage import run_git
+from memory_bank.storage import git_folders, run_git
+from memory_bank.storage.files import Sources
 from memory_bank.storage.git_folders import GitFolders
 from memory_bank.storage.globs import ANY_FOLDERS, Parts, Rule, parse_rule
 from memory_bank.storage.names import is_markdown
@@ -28,10 +31,14 @@ class IgnoreRules:
     Raise a BankError if git cannot be asked, or an OSError if a file of rules cannot be read.
     """
 
-    def __init__(self, git: GitFolders, bank: Path) -> None:
+    def __init__(self, git: GitFolders, bank: Path, settings: dict[str, str] | None = None) -> None:
+        """Git is asked for its settings, unless they are given."""
         self._git = git
         self._bank = bank
-        self.settings = _read_settings(git)
+        self._sources = Sources()
+        self._index = Sources()
+        self._sources.add(*_list_settings_files(git))
+        self.settings = _read_settings(git, self._sources) if settings is None else settings
         self._ignores_case = self._is_set("core.ignorecase")
         self._composes_accents = self._is_set("core.precomposeunicode")
         self._bank_path = self._split(*bank.relative_to(git.root).parts)
@@ -54,8 +61,19 @@ class IgnoreRules:
         """Say whether the file is in git's index."""
         return self._split(*name.split("/")) in self._tracked
 
+    def is_current(self) -> bool:
+        """Say whether the rules and settings that have been read are still the same."""
+        return self._sources.are_unchanged()
+
+    def notice_staging(self) -> None:
+        """Have `tracks` ask git again, if the index has changed since it did."""
+        if not self._index.are_unchanged():
+            self._index = Sources()
+            vars(self).pop("_tracked", None)
+
     @cached_property
     def _tracked(self) -> set[Parts]:
+        self._index.add(self._git.own / "index")
         # From the root, since the bank's folder may not exist yet.
         folder = self._bank.relative_to(self._git.root).as_posix()
         names = run_git.Repository(self._git.root, "").fields("ls-files", "-z", "--", folder)
@@ -64,7 +82,10 @@ class IgnoreRules:
     def _is_caught(self, name: str, rules: Sequence[Rule], first_depth: int) -> bool:
         """Go down to a file as git does: the last match decides, and nothing leaves its folder."""
         path = self._bank_path + self._split(*name.split("/"))
+        last_names = _compile_any(tuple(rule.patterns[-1] for rule in rules))
         for depth in range(first_depth, len(path) + 1):
+            if not last_names.match(path[depth - 1]):
+                continue  # A short cut for nearly every name, past what may be hundreds of rules.
             for rule in reversed(rules):
                 is_in_reach = len(rule.start) < depth
                 if is_in_reach and rule.matches(path[:depth], is_folder=depth < len(path)):
@@ -113,14 +134,11 @@ class IgnoreRules:
         return self._rules_by_folder[folder]
 
     def _find_users_file(self) -> Path:
-        home = os.environ.get("HOME") or os.path.expanduser("~")
-        default = os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", "ignore")
-        path = self.settings.get("core.excludesfile", default)
-        if path.startswith("~/"):
-            path = home + path[1:]
-        return self._git.root / os.path.expanduser(path)
+        path = self.settings.get("core.excludesfile", _name_users_file("ignore"))
+        return self._git.root / _expand_home(path)
 
     def _read_file(self, file: Path, start: Parts) -> list[Rule]:
+        self._sources.add(file)
         if not file.is_file():
             return []
         text = self._to_characters(file.read_bytes().removeprefix(codecs.BOM_UTF8))
@@ -142,12 +160,52 @@ class IgnoreRules:
         return (data.lower() if self._ignores_case else data).decode("latin-1")
 
 
-def _read_settings(git: GitFolders) -> dict[str, str]:
+def find_roots(bank: Path) -> list[Path]:
+    """Return the root of the bank's repository, and the project's if that is another."""
+    roots = [git_folders.find_root(bank)]
+    if roots == [bank]:
+        roots.append(git_folders.find_root(bank.parent))
+    return [root for root in roots if root]
+
+
+def is_singled_out(checkouts: Sequence[IgnoreRules], name: str) -> bool:
+    """Say whether any checkout ignores a file by a rule that is not for the whole bank."""
+    return any(rules.ignores(name) and rules.singles_out(name) for rules in checkouts)
+
+
+@lru_cache(maxsize=256)
+def _compile_any(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))
+
+
+def _name_users_file(name: str) -> str:
+    return os.path.join(os.environ.get("XDG_CONFIG_HOME") or "~/.config", "git", name)
+
+
+def _expand_home(path: str) -> str:
+    """Do as git does, which goes by HOME on Windows too."""
+    home = os.environ.get("HOME")
+    return home + path[1:] if home and path.startswith("~/") else os.path.expanduser(path)
+
+
+def _list_settings_files(git: GitFolders) -> list[Path]:
+    """List the files that `git config` writes, which may not exist yet."""
+    users = [os.environ.get("GIT_CONFIG_GLOBAL") or "~/.gitconfig", _name_users_file("config")]
+    own = [git.common / "config", git.own / "config.worktree"]
+    return [*own, *(Path(_expand_home(path)) for path in users)]
+
+
+def _read_settings(git: GitFolders, sources: Sources) -> dict[str, str]:
     """Return git's settings for a checkout, under their names in lower case."""
     # Unless it is named, git silently leaves out the settings of a repository that another owns.
-    result = run_git.run(git.root, "config", "--list", "-z", environment={"GIT_DIR": str(git.own)})
+    arguments = ("config", "--list", "--show-origin", "-z")
+    result = run_git.run(git.root, *arguments, environment={"GIT_DIR": str(git.own)})
+    *fields, _ = os.fsdecode(result.stdout).split("\0")
+    files = {origin.removeprefix("file:") for origin in fields[::2] if origin.startswith("file:")}
+    # These are the system's file, and any that another includes.
+    sources.add(*{git.root / file for file in files}.difference(_list_settings_files(git)))
     settings = {}
-    for record in os.fsdecode(result.stdout).split("\0"):
+    for record in fields[1::2]:
         name, has_value, value = record.partition("\n")
         settings[name] = value if has_value else "true"
     return settings

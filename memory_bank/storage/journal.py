@@ -8,14 +8,14 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from memory_bank.markdown.entry import is_private
 from memory_bank.storage import atomic, private
 from memory_bank.storage.files import FileStamp
-from memory_bank.storage.trash import AspectChanges, Record, Trash
+from memory_bank.storage.trash import EXISTS, AspectChanges, Record, Trash
 from memory_bank.storage.tree import Tree
 
 _FOLDER = "journal"
@@ -33,6 +33,7 @@ class Summary:
     commit: str
     changed: dict[str, AspectChanges]
     entries: list[str]
+    moved: dict[str, str]
     path: Path
     # Where its line starts in a day's file. None for a file of the trash.
     offset: int | None
@@ -87,7 +88,21 @@ class Journal:
                 summaries[key] = self._summaries.get(key) or list(_summarise(path))
         self._summaries = summaries
         writes = [summary for in_file in summaries.values() for summary in in_file]
+        if not self.tree.has_private:
+            writes = self._without_withheld(writes)
         return sorted(writes, key=lambda summary: summary.time)
+
+    def _without_withheld(self, writes: list[Summary]) -> list[Summary]:
+        """Drop the records of withheld files. An entry that was moved to one has been removed."""
+        withheld = self.tree.select_withheld(
+            {name for write in writes for name in (write.file, *write.moved.values())}
+        )
+
+        def redact(write: Summary) -> Summary:
+            gone = {id: {EXISTS: ["yes", ""]} for id, to in write.moved.items() if to in withheld}
+            return replace(write, changed=write.changed | gone) if gone else write
+
+        return [redact(write) for write in writes if write.file not in withheld]
 
     def _list_day_files(self, since: datetime, whole_repository: bool) -> Iterator[Path]:
         first_day = since.date().isoformat()
@@ -116,6 +131,7 @@ def _summarise(path: Path) -> Iterator[Summary]:
                 record.commit,
                 record.changed,
                 record.entries,
+                record.moved,
                 path,
                 offset,
             )

@@ -1,5 +1,6 @@
 """Keep a bank's files parsed, and read again only those that have changed."""
 
+import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +16,7 @@ from memory_bank.markdown.repeats import Repeat
 from memory_bank.storage import files
 from memory_bank.storage.change_queue import ChangeQueue
 from memory_bank.storage.files import Contents, FileStamp, Listing
-from memory_bank.storage.tree import Tree, join
+from memory_bank.storage.tree import Tree, join, leave_out
 
 # Files that an earlier process parsed, each with its stamp if that had settled.
 Recalled = Mapping[str, tuple[Document, FileStamp | None]]
@@ -69,6 +70,8 @@ class _Swept(NamedTuple):
 
     shared: Listing
     private: Listing
+    # The names in `shared` that were not for the reader.
+    withheld: set[str]
     snapshot: Snapshot
 
 
@@ -112,15 +115,16 @@ class ParsedFiles:
             changes = self._changes
             private = self.tree.sweep_private()
             last = self._reusable if self._reusable and self._reusable.private == private else None
-            if changes and changes.is_quiet() and last:
-                return last.snapshot
-            shared = files.sweep(self.tree.folder)
-            if last and last.shared == shared:
-                if changes:
+            is_quiet = changes and changes.is_quiet() and last
+            shared = last.shared if last and is_quiet else files.sweep(self.tree.folder)
+            # The rules may change while the files do not.
+            withheld = self.tree.find_withheld(shared)
+            if last and last.withheld == withheld and (is_quiet or last.shared == shared):
+                if changes and not is_quiet:
                     changes.cover(shared)
                 return last.snapshot
 
-            listing = join(shared, private)
+            listing = join(leave_out(shared, withheld), private)
             self._cache, errors = self._read_changed(listing)
             unreadable = [Problem(name, error.message) for name, error in errors.items()]
             self.skipped = sorted([*listing.skipped, *unreadable])
@@ -146,7 +150,7 @@ class ParsedFiles:
             )
 
             if has_every_stamp:
-                self._reusable = _Swept(shared, private, snapshot)
+                self._reusable = _Swept(shared, private, withheld, snapshot)
             else:
                 self._reusable = None
             return snapshot
@@ -154,7 +158,10 @@ class ParsedFiles:
     def open(self, name: str) -> tuple[Contents, Document] | None:
         """Read one file from the disk, whatever its stamp says. Return None if it is not there."""
         with self._lock:
-            contents = files.read(self.tree.path(name), name)
+            path = self.tree.path(name)
+            if os.path.lexists(path) and self.tree.withholds(name):
+                return None
+            contents = files.read(path, name)
             if not contents:
                 return None
             self._cache[name] = self._parse(name, contents)

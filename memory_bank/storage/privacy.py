@@ -2,7 +2,7 @@
 
 A file is private if git ignores it and does not track it. A rule that ignores the whole bank holds
 nothing back from sync, so what only such a rule covers is less private than what a finer one does.
-Private notes are the most private of all, since no shared server has them either.
+Private notes are the most private of all, since no change of a rule can share them.
 Apart from git, text may not go where more people have permission to read it.
 """
 
@@ -136,14 +136,13 @@ class Privacy:
     def _ask_rules(self, name: str) -> _Secrecy:
         if not self._checkouts:
             return _Secrecy.SHARED
-        own, *outer = self._checkouts
+        from memory_bank.storage.ignore_rules import is_singled_out
+
+        own = self._checkouts[0]
         is_synced = git_folders.is_root(self._folder) and own.settings.get(SYNC_SETTING) == "true"
-        is_ignored = own.ignores(name)
-        if (is_ignored and own.singles_out(name)) or any(
-            rules.singles_out(name) and rules.ignores(name) for rules in outer
-        ):
+        if is_singled_out(self._checkouts, name):
             secrecy = _Secrecy.PRIVATE
-        elif is_ignored and not is_synced:
+        elif own.ignores(name) and not is_synced:
             secrecy = _Secrecy.IGNORED_WITH_THE_BANK
         else:
             return _Secrecy.SHARED
@@ -152,13 +151,11 @@ class Privacy:
     @cached_property
     def _checkouts(self) -> "list[IgnoreRules]":
         """Return the rules of the bank's repository, and the project's if that is another."""
-        from memory_bank.storage.ignore_rules import IgnoreRules  # Not needed to start a server.
+        # Not needed to start a server.
+        from memory_bank.storage.ignore_rules import IgnoreRules, find_roots
 
-        roots = [git_folders.find_root(self._folder)]
-        if git_folders.is_root(self._folder):
-            roots.append(git_folders.find_root(self._folder.parent))
         checkouts = []
-        for root in filter(None, roots):
+        for root in find_roots(self._folder):
             if git := git_folders.find(root):
                 checkouts.append(IgnoreRules(git, self._folder))
             elif os.path.isfile(root / ".git"):

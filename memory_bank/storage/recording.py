@@ -81,6 +81,7 @@ def describe_write(changes: Sequence[FileChange], bank: Path) -> WriteRecords:
             old_excerpt=excerpts.old,
             new_excerpt=excerpts.new,
             spans=excerpts.spans,
+            moved=_list_moves(entries, new_by_id),
             mode=stat.S_IMODE(os.stat(change.path).st_mode) if change.old else change.mode,
         )
         # What an editor's save adds or drops is its own doing, even if we merge it in.
@@ -136,6 +137,16 @@ def _list_changes(
                 name: [old[name], new[name]] for name in new if old[name] != new[name]
             }
     return changed
+
+
+def _list_moves(in_file: _Touched, new_by_id: dict[str, Entry]) -> dict[str, str]:
+    """Say which file each entry has gone to that has left this one."""
+    pairs = [(old, new_by_id.get(old.id, old)) for old in in_file.old]
+    return {
+        old.id: PRIVATE_FOLDER if new.private else new.file
+        for old, new in pairs
+        if new.file != old.file
+    }
 
 
 def _only_adds(change: FileChange) -> bool:

@@ -71,6 +71,8 @@ class Record:
     changed: dict[str, AspectChanges] = field(default_factory=dict)
     # The commit that was checked out.
     commit: str = ""
+    # Where each entry went that left this file for another. Of private notes, only their folder.
+    moved: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def parse(cls, data: bytes) -> "Record | None":
@@ -132,13 +134,15 @@ class Trash:
         With `whole_repository`, include those of every bank and worktree in the repository, even
         of worktrees that were removed and banks that were renamed.
         """
-        return list(self._load_newest_first(whole_repository))
+        records = list(self._load_newest_first(whole_repository))
+        withheld = self._tree.select_withheld({record.file for record in records})
+        return [record for record in records if record.file not in withheld]
 
     def that_removed(self, entry_id: str) -> Record | None:
         """Find the latest record of a write that removed the entry with this id."""
         # Records are read one by one, so that years of them are never in memory together.
         for record in self._load_newest_first():
-            if entry_id in record.entries:
+            if entry_id in record.entries and not self._tree.withholds(record.file):
                 return record
         return None
 
@@ -170,7 +174,9 @@ class Trash:
             return None
         # Read it again, because the user may have emptied the trash.
         record = _load(path)
-        return record.requests.get(request, {}).get("id") if record else None
+        if not record or self._tree.withholds(record.file):
+            return None
+        return record.requests.get(request, {}).get("id")
 
     def _index_requests(self, oldest_name: str) -> None:
         new_paths = [

@@ -1,12 +1,14 @@
 """A bank's files as one reader sees them: its folder, and for their owner the private notes too.
 
 Those appear under `.private/`. No file in the folder can have such a name, since it is hidden. So
-in a tree without them, nothing lists them and no name leads to them.
+in a tree without them, nothing lists them and no name leads to them. Such a tree, which is for
+other people, also lacks the files that git ignores.
 """
 
 import os
+from collections.abc import Collection
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import PRIVATE_FOLDER, is_private
@@ -14,12 +16,46 @@ from memory_bank.storage import files, names, private_notes, projects
 from memory_bank.storage.files import Listing
 from memory_bank.storage.names import Spellings
 
+if TYPE_CHECKING:
+    from memory_bank.storage.withheld import Withheld
+
 
 class Tree(NamedTuple):
     """Turns the names of a bank's files into places on disk. See `names` for what a name is."""
 
     folder: Path
-    has_private: bool
+    # What is kept from the reader. None for the owner.
+    withheld: "Withheld | None" = None
+
+    @classmethod
+    def for_others(cls, folder: Path) -> "Tree":
+        """Return the tree that a shared server shows."""
+        from memory_bank.storage.withheld import Withheld  # A hook has no use for it.
+
+        return cls(folder, Withheld(folder))
+
+    @property
+    def has_private(self) -> bool:
+        """Say whether the reader is the owner, from whom nothing is kept."""
+        return self.withheld is None
+
+    def select_withheld(self, file_names: Collection[str]) -> set[str]:
+        """Return those of some names, of files that need not exist, that are not for the reader."""
+        if not self.withheld:
+            return set()
+        private = set(filter(is_private, file_names))
+        return private | self.withheld.select(set(file_names) - private - {""})
+
+    def withholds(self, name: str) -> bool:
+        """Say whether one name is not for the reader."""
+        return bool(self.select_withheld([name]))
+
+    def find_withheld(self, listing: Listing) -> set[str]:
+        """Return the names in a listing of the bank's folder that are not for the reader."""
+        if not self.withheld:
+            return set()
+        skipped = [problem.file for problem in listing.skipped]
+        return self.withheld.select([*listing.stamps, *listing.aliases, *skipped])
 
     def find_private_folder(self) -> Path:
         """Return where the private notes are, or raise if this reader may not have them."""
@@ -51,7 +87,8 @@ class Tree(NamedTuple):
 
     def sweep(self) -> Listing:
         """List every Markdown file."""
-        return join(files.sweep(self.folder), self.sweep_private())
+        shared = files.sweep(self.folder)
+        return join(leave_out(shared, self.find_withheld(shared)), self.sweep_private())
 
     def sweep_private(self) -> Listing:
         """List the private notes alone. No folder or link is listed, as none is watched."""
@@ -98,6 +135,17 @@ class Tree(NamedTuple):
         if is_private(tidied):
             return self.find_private_folder(), PRIVATE_FOLDER, tidied.removeprefix(PRIVATE_FOLDER)
         return self.folder, "", file_name
+
+
+def leave_out(listing: Listing, withheld: set[str]) -> Listing:
+    """Return a listing without some of its files."""
+    if not withheld:
+        return listing
+    return listing._replace(
+        stamps={name: stamp for name, stamp in listing.stamps.items() if name not in withheld},
+        aliases=[name for name in listing.aliases if name not in withheld],
+        skipped=[problem for problem in listing.skipped if problem.file not in withheld],
+    )
 
 
 def join(shared: Listing, private: Listing) -> Listing:

@@ -204,4 +204,4 @@ def _write_journal(bank, years):
     for record in years.trash:
         name = f"{datetime.fromisoformat(record.time):%Y%m%dT%H%M%S%f}-{record.id}_0000.json"
         (state / "trash" / name).write_bytes(record.to_json())
-    assert len(Trash(Tree(bank, has_private=False)).records()) == len(years.trash)
+    assert len(Trash(Tree(bank)).records()) == len(years.trash)

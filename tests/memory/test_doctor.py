@@ -341,7 +341,7 @@ def test_two_branches_that_both_compact_merge_cleanly(aged):
 def test_compaction_of_any_file_loses_no_words_and_no_open_task(tmp_path_factory, text):
     folder = tmp_path_factory.getbasetemp() / "compacted"
     put(folder / "progress.md", with_markers(text))
-    draft = Draft(ParsedFiles(Tree(folder, has_private=False)))
+    draft = Draft(ParsedFiles(Tree(folder)))
     before = draft.documents()["progress.md"]
 
     folding.fold(draft)

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has 
 class Followed:
     def __init__(self, folder):
         self.folder = folder
-        self.parsed_files = ParsedFiles(Tree(folder, has_private=True))
+        self.parsed_files = ParsedFiles(Tree(folder))
         self.sweeps = 0
 
     def read(self):

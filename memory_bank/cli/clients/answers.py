@@ -155,7 +155,7 @@ def _find_place(hook: Hook, event: Event, launch: Launch) -> _Place | None:
             location = locate.default_bank(server_launch)
         except BankError:
             continue
-        if Tree(location.folder, has_private=True).exists():
+        if Tree(location.folder).exists():
             return _Place(folder, server_launch, location)
     return None
 

@@ -39,10 +39,7 @@ def write(event: Event, conversation: Conversation, bank_folder: Path) -> str:
 
 def _was_written_since(bank_folder: Path, time: float) -> bool:
     """Say whether a bank has changed since then, other than by a pull or a change of branch."""
-    write_times = [
-        stamp.modified / 1e9
-        for stamp in Tree(bank_folder, has_private=True).sweep().stamps.values()
-    ]
+    write_times = [stamp.modified / 1e9 for stamp in Tree(bank_folder).sweep().stamps.values()]
     checkout_times = _list_checkout_times(bank_folder)
     return any(
         not any(-_CHECKOUT_SECONDS <= int(written) - logged <= 0 for logged in checkout_times)

@@ -22,7 +22,7 @@ from memory_bank.memory.workspaces import AllBanks
 from memory_bank.search import excerpts, recall, words
 from memory_bank.search.ranking import RankedEntry
 from memory_bank.search.recall import Answer, Target
-from memory_bank.storage import collections, feedback, projects, registry
+from memory_bank.storage import collections, feedback, registry
 
 if TYPE_CHECKING:
     from memory_bank.sources.documents.collection import Collection
@@ -259,7 +259,7 @@ def _find_doubles(collection: "Collection", own: list[_OwnDocuments]) -> set[str
 
 
 def _warn_of_missing_bank(scope: Scope, answer: Answer) -> list[str]:
-    if answer.hits or scope.is_all or projects.is_bank(scope.bank.folder):
+    if answer.hits or scope.is_all or scope.bank.tree.exists():
         return []
     return [f"There is no memory bank at {clip(str(scope.bank.folder), 300)}."]
 

@@ -15,7 +15,7 @@ from memory_bank.memory.scope import Scope, operation
 from memory_bank.search.searchable import Searchable
 from memory_bank.search.semantic import encoder, models
 from memory_bank.search.semantic.models import Unavailable
-from memory_bank.storage import collections, git_folders, projects, settings
+from memory_bank.storage import collections, git_folders, settings
 from memory_bank.storage.locate import KnownWorkspace
 from memory_bank.storage.parsed_files import Snapshot
 
@@ -122,7 +122,7 @@ class Status:
 def check_status(scope: Scope, *, detail: bool = False) -> Status:
     """Describe the bank, with `details` only if they are asked for."""
     bank = scope.bank
-    exists = projects.is_bank(bank.folder)
+    exists = bank.tree.exists()
     snapshot = bank.refresh() if exists else Snapshot([], {}, {}, [])
     if exists:
         warnings = _list_damage(bank.folder, snapshot)

@@ -106,7 +106,7 @@ def check_status(scope: Scope) -> SyncStatus:
     if origin:
         unsent = outgoing.list_files(repository)
         status.uncommitted = sorted(unsent.changed + unsent.new)
-        status.private = unsent.private
+        status.private = unsent.private if scope.bank.tree.has_private else []
         try:
             outgoing.check_files(repository, unsent, ours)
             outgoing.check_commits(repository, ours, theirs)
@@ -134,7 +134,7 @@ def list_changes(scope: Scope, since: str = "") -> ChangesSince:
     start: str | datetime = since.strip()
     with suppress(BankError):  # If it is no time, it is a commit or a cursor.
         start = inputs.parse_time(since.strip(), zone)
-    found = changes.since(repository, scope.bank.refresh().shared, start)
+    found = changes.since(repository, scope.bank.tree, scope.bank.refresh().shared, start)
     return ChangesSince(
         [EntryChange.of(difference, zone) for difference in found.differences],
         found.cursor,

@@ -131,9 +131,7 @@ def _read_unparsed_files(bank: CheckedBank) -> dict[str, str]:
             # Another check reports a file that cannot be read.
             with suppress(BankError):
                 if contents := files.read(
-                    Tree(bank.location.folder, has_private=True).path(name),
-                    name,
-                    limits.SEARCHED_NOTE,
+                    Tree(bank.location.folder).path(name), name, limits.SEARCHED_NOTE
                 ):
                     texts[name] = encoding.decode(contents.data).text
     return texts
