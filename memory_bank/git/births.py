@@ -7,7 +7,7 @@ formatter, and gets a new one when it is reworded.
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -57,19 +57,19 @@ def read(
     head: str,
     seconds: float,
     most_commits: int = _MOST_COMMITS,
-    *,
-    sees_status: bool = True,
+    simplify: Callable[[str], str] = str,
 ) -> tuple[Births, bool]:
-    """Return the births, and whether git had the time to give all that was asked."""
+    """Return the births, and whether git had the time to give all that was asked.
+
+    `simplify` takes out of git's diffs whatever else should not make a line a new one.
+    """
     command = (
         *("-c", "core.quotePath=false", "log", f"-{most_commits}", "--date-order", "-p", "-U0"),
         *(*PLAIN_OUTPUT, "--no-renames", "--no-prefix", "--no-show-signature"),
         "--format=%x00%H %ct",
     )
     output = run_git.read_within(repository.root, (*command, head, *repository.paths), seconds)
-    log = output.data.decode(errors="replace")
-    if not sees_status:
-        log = items.STATUS_WORD.sub("", log)
+    log = simplify(output.data.decode(errors="replace"))
     records = f"\n{log}".split("\n\0")[1:]
     if not output.is_whole and records:
         # Of the last, only the first line can be trusted.

@@ -97,12 +97,15 @@ def _cut_file(file: FileFacts, layout: Layout) -> list[Piece]:
     return sorted(cutter.cut(inside, file) + cutter.cut(outside, file), key=attrgetter("line"))
 
 
-def without_wrapper(text: str) -> str:
-    """Return a file's text without the ```markdown fence that all of it may be in."""
-    if not _WRAPPER.match(text.lstrip("\n")):
-        return text
-    fence, *below = scan(text.lstrip("\n"))
-    return f"{_unwrap_fence(fence)}\n{join(below)}"
+def without_wrapper(blocks: Sequence[Block]) -> str:
+    """Return the text with empty lines for the ```markdown fence round it, or "" if it has none."""
+    index = _find_wrapper(blocks)
+    if index is None:
+        return ""
+    texts = [block.text for block in blocks]
+    inside = _unwrap_fence(blocks[index])
+    texts[index] = "\n" + inside + "\n" * (blocks[index].lines - len(lines.split(inside)) - 1)
+    return "".join(texts)
 
 
 def _unwrap_fence(fence: Block) -> str:

@@ -142,8 +142,10 @@ def test_fixing_a_duplicate_archives_nothing(project):
     project.put("decisionLog.md", "## Decisions\n\n- Use Redis\n- Use Redis\n")
     project.put("progress.md", "- [x] 2020-01-01: Ship\n")
 
-    done = settle(project, listed(project), "fix")
+    (item, *_) = listed(project)
+    done = settle(project, [item], "fix")
 
+    assert item.remedy == "Fixing all would fold 1 of the entries in decisionLog.md."
     assert done.message == "Folded 1 of the entries in decisionLog.md."
     assert listed(project) == []
 

@@ -1,5 +1,7 @@
 """Signing in to the viewer and out of it, and keeping notes and other sites from acting in it."""
 
+import json
+
 from playwright.sync_api import expect
 from support import Site, on_loopback, tree
 from support.viewer import VIEWS, offer_candidates
@@ -94,7 +96,7 @@ def test_a_note_full_of_markup_stays_text_in_every_view(project, viewer):
 def test_another_site_cannot_make_the_page_write(bank, viewer):
     viewer.open("brief")
     before = tree(bank.root)
-    target, body = f"{viewer.server.url}/viewer/delete", '{"ids": ["progress.md"]}'
+    target, body = f"{viewer.server.url}/viewer/delete", json.dumps({"ids": [bank.id_of("okapi")]})
 
     with on_loopback(lambda request: (200, b"<p>Another site", "text/html")) as url:
         other = viewer.page.context.new_page()

@@ -35,7 +35,7 @@ def test_a_typo_is_corrected_and_only_its_line_changes(project, viewer):
     viewer.dialog.get_by_label("Tags").fill("tea")
     viewer.page.keyboard.press("Control+Enter")
 
-    expect(viewer.notice).to_contain_text('Edited "We brew at 80 degrees."')
+    expect(viewer.notice).to_contain_text('Edited "We brew at 80 degrees".')
     expect(viewer.dialog.locator(".facts")).to_contain_text("#tea")
     assert project.found(tags=["tea"]) == ["We brew at 80 degrees."]
     assert project.text("notes.md").endswith("degrees.\r\n\r\n## Cups\r\n\r\nWarmed.\r\n")
@@ -76,7 +76,8 @@ def test_a_new_entry_offers_to_supersede_the_similar_ones(bank, viewer):
     assert bank.found(kind="decision", status="active") == ["Use Redis for the queue"]
     viewer.go(f"search?entry={old}")
     expect(viewer.dialog.locator(".links")).to_contain_text("Superseded by Use Redis")
-    viewer.undo()
+    viewer.page.keyboard.press("u")
+    expect(viewer.notice).to_contain_text("Undone")
     assert bank.found(kind="decision") == ["Use Postgres for the queue"]
     assert bank.get(old)["status"] == "active"
 
@@ -178,6 +179,34 @@ def test_a_section_that_changed_meanwhile_shows_both_texts(project, viewer):
     assert project.text("patterns.md").startswith("A new first line.")
     viewer.undo()
     assert "no moon" in project.text("patterns.md")
+
+
+@pytest.mark.parametrize("others", ["", "## Decision\n\nUse A.\n\n"])
+def test_an_editor_stays_on_its_section_when_a_namesake_is_added(project, viewer, others):
+    project.put("log.md", f"{others}## Decision\n\nUse B.\n")
+    viewer.open("files?file=log.md")
+    viewer.button("Edit Decision").last.click()
+    viewer.main.get_by_label("Text").fill("## Decision\n\nUse BB.")
+
+    project.put("log.md", f"## Decision\n\nUse C.\n\n{project.text('log.md')}")
+    expect(viewer.main).to_contain_text("Use C.")
+    viewer.button("Save").click()
+
+    expect(viewer.notice).to_contain_text("Saved")
+    assert project.text("log.md") == f"## Decision\n\nUse C.\n\n{others}## Decision\n\nUse BB.\n"
+
+
+def test_a_draft_finds_its_entry_again_after_a_hand_edit(bank, viewer):
+    viewer.open(f"search?entry={bank.id_of('okapi')}&edit=yes")
+    viewer.dialog.get_by_label("Text").fill("Wash the okapi gently")
+    viewer.button("Close").click()
+
+    bank.put("progress.md", bank.text("progress.md").replace("okapi", "okapi today"))
+    viewer.page.get_by_role("link", name="Drafts").click()
+    viewer.dialog.get_by_role("link", name="Go on with it").click()
+
+    expect(viewer.dialog.locator(".clash")).to_contain_text("Wash the okapi today")
+    expect(viewer.dialog.get_by_label("Text")).to_have_value("Wash the okapi gently")
 
 
 def test_a_hand_written_entry_stays_open_with_its_draft_when_somebody_rewords_it(bank, viewer):

@@ -1,5 +1,7 @@
 """Settling doubts, findings and candidates in the viewer."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 from support.viewer import offer_candidates
@@ -39,6 +41,34 @@ def test_each_item_takes_one_key_however_fast(neglected, viewer):
     viewer.page.reload()
     expect(viewer.rows).to_have_count(1)
     expect(viewer.rows).to_contain_text(["Feed the eel"])
+
+
+def test_the_key_after_an_undo_answers_the_same_item(neglected, viewer):
+    viewer.open("review")
+    expect(viewer.rows).to_have_count(5)
+
+    viewer.page.keyboard.type("xuxud")
+
+    expect(viewer.notice).to_contain_text('Marked "Feed the ant" done.')
+    assert list(list_statuses(neglected).values()).count("todo") == 4
+    viewer.page.reload()
+    expect(viewer.rows).to_have_count(4)
+    viewer.page.keyboard.press("u")
+    expect(viewer.rows).to_have_count(5)
+
+
+def test_typing_is_never_taken_for_keys_when_its_entry_vanishes(neglected, viewer):
+    viewer.open("review")
+    viewer.rows.first.get_by_role("button", name="Edit").click()
+    viewer.dialog.get_by_label("Text").fill("Feed the ant and")
+    rest = re.sub(r".* ant\n", "", neglected.text("progress.md"))
+
+    neglected.put("progress.md", rest)
+    expect(viewer.dialog.locator(".clash")).to_contain_text("Feed the ant and")
+    viewer.page.keyboard.type("update")
+
+    expect(viewer.notice).to_be_empty()
+    assert neglected.text("progress.md") == rest
 
 
 def test_several_are_settled_and_undone_at_once(neglected, viewer):
@@ -84,16 +114,17 @@ def test_a_doubt_shows_its_evidence_and_is_corrected_on_the_spot(project, viewer
     expect(row.locator(".evidence")).to_contain_text("stove.py")
 
     viewer.page.keyboard.press("e")
-    viewer.main.get_by_label("Text").fill("All boiling is done in `stove.py`")
+    viewer.dialog.get_by_label("Text").fill("All boiling is done in `stove.py`")
     viewer.page.keyboard.press("Control+Enter")
 
-    expect(row.locator(".outcome")).to_have_text("Edited")
+    expect(viewer.main).to_contain_text("Nothing to review")
+    expect(viewer.dialog).to_have_count(0)
     expect(viewer.notice).to_contain_text("Edited")
     assert project.found("boiling") == ["All boiling is done in `stove.py`"]
 
 
 def test_a_finding_leads_to_an_editor_at_its_line(project, viewer):
-    conflict = "<<<<<<< ours\nGreen.\n=======\nBlack.\n>>>>>>> theirs\n"
+    conflict = "<<<<<<< ours\n### Green\n=======\n### Black\n>>>>>>> theirs\n"
     project.put("notes.md", f"## Cups\n\nWarm them.\n\n## Tea\n\n{conflict}")
     viewer.open("review")
 

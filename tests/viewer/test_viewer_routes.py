@@ -37,7 +37,25 @@ def test_no_markdown_becomes_active_markup(pieces):
         assert tag == "input" or (tag in TAGS and re.fullmatch(ATTRIBUTES, attributes)), html
 
 
-@given(st.lists(st.sampled_from(["# A", "## B", "---", "- x", "```", "\n", "\r\n", "a: b", " "])))
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "# A",
+                "## B",
+                "---",
+                "- x",
+                "```",
+                "```markdown",
+                "<<<<<<< a",
+                "\n",
+                "\r\n",
+                "a: b",
+                " ",
+            ]
+        )
+    )
+)
 def test_a_files_spans_are_all_of_it(pieces):
     document = parse("".join(pieces))
 
@@ -77,6 +95,16 @@ def test_a_long_file_comes_in_parts_and_a_line_leads_to_its_own(project, site):
     texts = [section["text"] for part in parts for section in part["sections"]]
     assert "".join(texts) == project.text("log.md")
     assert (last["part"], last["parts"], last["marked"]) == (3, 3, [1500, 1501])
+
+
+def test_a_file_that_is_all_in_a_fence_still_has_sections(project, site):
+    project.put("notes.md", "\n```markdown\n# Notes\n\n## Tea\n\nGreen.\n```\n")
+
+    shown = post(site(), "file", name="notes.md", heading="tea").json()
+
+    assert shown["marked"] == [5, 6]
+    assert shown["sections"][-1]["text"] == "## Tea\n\nGreen.\n```\n"
+    assert "<pre" not in shown["sections"][-1]["html"]
 
 
 def test_editing_a_section_keeps_its_hidden_characters_and_ids(project, site):

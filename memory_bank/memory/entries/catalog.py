@@ -9,7 +9,7 @@ from typing import Protocol
 
 from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip, nearest
-from memory_bank.markdown import hidden, mentions, pages
+from memory_bank.markdown import hidden, mentions, pages, tables
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
 from memory_bank.storage import credentials
@@ -271,6 +271,8 @@ def short_label(entry: HasText, length: int = 60) -> str:
         return clip(credentials.mask(hidden.remove(entry.title)), length)
     start = credentials.mask(hidden.remove(entry.content[:_LABEL_SOURCE_CHARACTERS]))
     for line in start.split("\n"):
+        if line.startswith("|"):
+            line = " · ".join(filter(None, tables.cells_of(line)))
         if words := _BOLD.sub(r"\1", line).strip("#*- \t"):
             return clip(words, length)
     return ""

@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal, NamedTuple
 
 from memory_bank.errors import BankError, clip
@@ -46,6 +47,8 @@ _FIX = "doctor --fix"
 # So that mending one thing archives nothing.
 _NEVER = 10**6
 _MOST_WORDED = 3
+_WOULD_DO = {"mend": "mend", "fold": "fold", "archive": "archive"}
+_HAS_DONE = {"mend": "mended", "fold": "folded", "archive": "archived"}
 _CLOSED = ("done", "resolved")
 
 
@@ -116,7 +119,7 @@ def list_items(scope: Scope) -> list[Item]:
     items = sorted([*dict.fromkeys(items), *list_candidates(scope)], key=_weigh)
 
     groups = defaultdict(list)
-    for item in items:
+    for item in _show_reach_of_fix(scope, items):
         groups[item.group].append(item)
     return [item for group in groups.values() for item in sorted(group, key=lambda item: item.line)]
 
@@ -353,17 +356,38 @@ def _decide(scope: Scope, ids: list[str], action: str, content: str) -> Done:
     return Done(f"Saved {subject} to {files}.", decided.undo_id, entry_ids)
 
 
+def _show_reach_of_fix(scope: Scope, items: list[Item]) -> list[Item]:
+    """Say all that `fix` would do, since it mends the whole bank and not just one item."""
+
+    @cache
+    def preview(archives: bool) -> str:
+        return _count_changes(_compact(scope, archives=archives, apply=False), _WOULD_DO)
+
+    shown = []
+    for item in items:
+        if "fix" in item.actions and (changes := preview(item.reason == "oversized")):
+            item = replace(item, remedy=f"Fixing all would {changes}.")
+        shown.append(item)
+    return shown
+
+
 def _fix(scope: Scope, keys: list[_Key]) -> Done:
-    if any(key.detail == "oversized" for key in keys):
-        compaction = check.compact(scope, apply=True)
-    else:
-        compaction = check.compact(scope, apply=True, older_than_days=_NEVER)
-    verbs = {"mend": "mended", "fold": "folded", "archive": "archived"}
-    counts = [
-        f"{verbs[verb]} {count} of the entries in {file}"
-        for (verb, file), count in compaction.count_by_file().items()
-    ]
+    archives = any(key.detail == "oversized" for key in keys)
+    compaction = _compact(scope, archives=archives, apply=True)
     if not compaction.write_id:
         return Done("Nothing was left that could be mended safely.")
-    message = ", ".join(counts) or "mended the bank"
+    message = _count_changes(compaction, _HAS_DONE) or "mended the bank"
     return Done(f"{message[0].upper()}{message[1:]}.", compaction.write_id)
+
+
+def _compact(scope: Scope, *, archives: bool, apply: bool) -> check.Compaction:
+    if archives:
+        return check.compact(scope, apply=apply)
+    return check.compact(scope, apply=apply, older_than_days=_NEVER)
+
+
+def _count_changes(compaction: check.Compaction, verbs: dict[str, str]) -> str:
+    return ", ".join(
+        f"{verbs[action]} {count} of the entries in {file}"
+        for (action, file), count in compaction.count_by_file().items()
+    )

@@ -26,7 +26,8 @@ _MENTIONED_FOR = timedelta(days=7)
 # So few that the line fits in the brief.
 _MOST_IDS = 4
 
-ADVICE = "The user can run `memory-bank restore --lost` or, if that was meant, `--dismiss`."
+_HOW = "`memory-bank restore --lost` or, if that was meant, `--dismiss`."
+REMEDY = f"Run {_HOW}"
 
 
 @dataclass(slots=True)
@@ -91,7 +92,7 @@ def describe(losses: list[Loss]) -> str:
 def write_warnings(bank: Bank, catalog: Catalog) -> list[str]:
     """Return the one line that mentions the recent losses, or no line if there are none."""
     losses = list_recent(bank, catalog)
-    return [f"{describe(losses)} {ADVICE}"] if losses else []
+    return [f"{describe(losses)} The user can run {_HOW}"] if losses else []
 
 
 def _deserves_notice(loss: Loss) -> bool:

@@ -108,7 +108,9 @@ class Undo:
         remark = f"Restored the text in {record.file}."
         if not exists:
             remark += " The file was gone, so it now holds only those lines."
-        elif kept_both or record.encoding:
+        elif kept_both:
+            remark += " That part had been edited since, so both versions are there: look it over."
+        elif record.encoding:
             remark += " That part had been edited since, so look it over."
         else:
             return remark

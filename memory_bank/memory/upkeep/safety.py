@@ -13,7 +13,7 @@ from memory_bank.storage.run_git import Repository
 def check_vanished_entries(bank: CheckedBank) -> Iterator[Finding]:
     """Report in one finding the uncommitted entries that an editor or git has lately destroyed."""
     if losses := bank.list_losses():
-        yield Finding("vanished", losses[-1].latest.file, 1, notice.describe(losses), notice.ADVICE)
+        yield Finding("vanished", losses[-1].latest.file, 1, notice.describe(losses), notice.REMEDY)
 
 
 def check_stashed_files(bank: CheckedBank) -> Iterator[Finding]:

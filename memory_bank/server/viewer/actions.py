@@ -46,6 +46,7 @@ def edit_entry(
     tags: str | None = None,
 ) -> Reply:
     """Change what is given of an entry's text, title and tags."""
+    _check_still_there(scope, [id])
     done = tend.edit(scope, id, content=content, title=title, tags=tags, expected_version=version)
     return asdict(done)
 
@@ -55,11 +56,13 @@ def change_entries(scope: Scope, ids: list[str], action: str, version: str = "")
     # A server may offer this and not that.
     if action.strip().lower() == "delete":
         raise BankError("invalid_argument", "Deleting is a job of its own.")
+    _check_still_there(scope, ids)
     return asdict(tend.act(scope, ids, action, expected_version=version))
 
 
 def delete_entries(scope: Scope, ids: list[str], version: str = "") -> Reply:
     """Move some entries to the trash."""
+    _check_still_there(scope, ids)
     return asdict(tend.act(scope, ids, "delete", expected_version=version))
 
 
@@ -78,3 +81,10 @@ def settle_items(scope: Scope, keys: list[str], action: str, content: str = "") 
 def undo(scope: Scope, undo_id: str) -> Reply:
     """Take back what one of the others did."""
     return asdict(tend.undo(scope, undo_id))
+
+
+def _check_still_there(scope: Scope, ids: list[str]) -> None:
+    """Refuse what is no entry's id, which the library might take for a title or a whole file."""
+    catalog = scope.catalog()
+    if not all(map(catalog.with_id, ids)):
+        raise BankError("conflict", "That entry has been changed or removed meanwhile.")

@@ -133,8 +133,6 @@ class Cards:
 def make_label(entry: HasText, length: int = _LABEL_CHARACTERS) -> str:
     """Return a few plain words to call an entry by."""
     label = short_label(entry, length)
-    if label.startswith("|"):
-        label = " · ".join(filter(None, tables.cells_of(label)))
     return strip_markup(label) or label
 
 

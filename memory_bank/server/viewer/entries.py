@@ -6,7 +6,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory.entries.catalog import Catalog
-from memory_bank.memory.operations import get, save, tend
+from memory_bank.memory.operations import get, save, sections, tend
 from memory_bank.memory.operations.get import EntryLink
 from memory_bank.memory.scope import Scope
 from memory_bank.server.viewer import addresses, files
@@ -39,7 +39,13 @@ def show_entry(
         return _show_section(scope, catalog, id)
     if id in around and not catalog.with_id(id):
         id = _find_again(catalog, file, id, content, around).id
-    details = get.get(scope, id, collection=collection)
+    try:
+        details = get.get(scope, id, collection=collection)
+    except BankError as error:
+        if error.code != "not_found":
+            raise
+        message = "This entry has been reworded or removed. A search may find it."
+        raise BankError("not_found", message) from error
     described = cards.of_stored(details, details.content) | {
         "content": details.content,
         "own_title": details.title,
@@ -72,8 +78,9 @@ def _show_section(scope: Scope, catalog: Catalog, reference: str) -> Reply:
     """Return a section. An action on it reaches the entries in it, and no others."""
     name, _, heading = reference.partition("#")
     document = catalog.documents[catalog.find(name.strip()).file]
-    section = files.find_section(document, heading)
-    start, end = document.line_numbers[section.start], document.line_numbers[section.end]
+    readable = sections.unwrap(document)
+    section = files.find_section(readable, heading)
+    start, end = readable.line_numbers[section.start], readable.line_numbers[section.end]
     inside = [
         entry
         for entry, line in document.entries.items()
@@ -90,7 +97,7 @@ def _show_section(scope: Scope, catalog: Catalog, reference: str) -> Reply:
         "kind": "section",
         "status": statuses.pop() if len(statuses) == 1 else "",
         "pinned": bool(inside) and all(entry.pinned for entry in inside),
-        "html": render(document.text_of(section), setting),
+        "html": render(readable.text_of(section), setting),
         "file": document.name,
         "line": start + 1,
         "headings": [strip_markup(section.title)],

@@ -6,10 +6,9 @@ from collections import Counter
 from contextlib import suppress
 
 from memory_bank.errors import BankError
-from memory_bank.markdown import extract, lines, outline
+from memory_bank.markdown import lines, outline
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.outline import Heading, Section
-from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.operations import sections
 from memory_bank.memory.operations.sections import Span
 from memory_bank.memory.scope import Scope
@@ -33,7 +32,8 @@ def show_file(
     catalog = scope.catalog()
     document = catalog.documents.get(name) or scope.bank.read(name)
     spans = sections.list_spans(document)
-    marked = _find_marked(document, heading, line, at)
+    readable = sections.unwrap(document)
+    marked = _find_marked(document, readable, heading, line, at)
     parts = _group_in_parts(spans)
     if marked and not part:
         part = bisect_right(parts, marked.start, key=lambda spans: spans[0].line)
@@ -48,10 +48,10 @@ def show_file(
     return {
         "name": document.name,
         "sections": [
-            _describe_span(span, Setting(catalog, document.name, span.line, inside))
+            _describe_span(span, readable, Setting(catalog, document.name, span.line, inside))
             for span, inside in zip(shown, entries, strict=True)
         ],
-        "outline": _list_headings(document),
+        "outline": _list_headings(readable),
         "marked": [marked.start, marked.stop] if marked else None,
         "part": part,
         "parts": len(parts),
@@ -86,7 +86,9 @@ def _list_headings(document: Document) -> list[Reply]:
     ]
 
 
-def _find_marked(document: Document, heading: str, line: int, at: str) -> range | None:
+def _find_marked(
+    document: Document, readable: Document, heading: str, line: int, at: str
+) -> range | None:
     """Return the lines that an address points at, counted from 1."""
     for entry, start in document.entries.items():
         if entry.id == at:
@@ -94,7 +96,7 @@ def _find_marked(document: Document, heading: str, line: int, at: str) -> range 
             return range(start + 1, (piece.end if piece else start + 1) + 1)
     if heading:
         with suppress(BankError):
-            line = document.line_numbers[find_section(document, heading).start] + 1
+            line = readable.line_numbers[find_section(readable, heading).start] + 1
     return range(line, line + 1) if line > 0 else None
 
 
@@ -110,26 +112,22 @@ def _group_in_parts(spans: list[Span]) -> list[list[Span]]:
     return parts
 
 
-def _describe_span(span: Span, setting: Setting) -> Reply:
+def _describe_span(span: Span, readable: Document, setting: Setting) -> Reply:
     return {
         "key": span.key,
         "title": strip_markup(span.title),
         "line": span.line,
         "end": span.end,
         "text": span.text,
-        "html": render(_to_markdown(span, setting.catalog, setting.file), setting),
+        "html": render(_to_markdown(span, readable), setting),
     }
 
 
-def _to_markdown(span: Span, catalog: Catalog, file: str) -> str:
+def _to_markdown(span: Span, readable: Document) -> str:
     """Return a span's text as it should be rendered, with every line where it was."""
-    document = catalog.documents.get(file)
-    front = lines.to_lf(document.front.text) if document and span.line == 1 else ""
-    body = span.text[len(front) :]
-    unwrapped = extract.without_wrapper(body)
-    if unwrapped != body:
-        body = "\n" * (len(body) - len(body.lstrip("\n")) + 1) + unwrapped
-    if not front:
-        return body
+    text = readable.text[readable.offset_of(span.line - 1) : readable.offset_of(span.end - 1)]
+    front = readable.front.text
+    if span.line > 1 or not front:
+        return text
     yaml = "".join(lines.split(front)[1:-1])
-    return f"{_FENCE}yaml\n{yaml}{_FENCE}\n{body}"
+    return f"{_FENCE}yaml\n{yaml}{_FENCE}\n{text[len(front) :]}"

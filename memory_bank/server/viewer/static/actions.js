@@ -1,9 +1,10 @@
-// Every change to the bank goes through `perform`, which says what happened and offers Undo.
+// Every change to the bank goes through here, which says what happened and offers Undo.
 
 import { ask, checkForChanges } from "./server.js";
 import { state, update } from "./store.js";
 
-const unanswered = new Set();
+const MOST_KEPT = 100;
+
 // Actions run in the order in which they were asked for, however fast the keys are pressed.
 let queue = Promise.resolve();
 
@@ -12,50 +13,74 @@ function inTurn(work) {
   return queue;
 }
 
+// What can be undone lasts as long as the tab, through any reload.
+export const readDone = () => JSON.parse(sessionStorage.getItem("done")) ?? [];
+
+function setDone(done) {
+  update({ done });
+  const saved = done.filter(action => action.undoId).slice(-MOST_KEPT);
+  sessionStorage.setItem("done", JSON.stringify(saved.map(action => ({ ...action, key: "" }))));
+}
+
+const forget = action => setDone(state.done.filter(other => other !== action));
+
 async function send(job, given) {
-  let reply = null;
   try {
-    reply = await ask(job, given);
-    update({ notice: { text: reply.message, remarks: reply.remarks } });
+    return await ask(job, given);
   } catch (error) {
     const failure = job === "undo" ? "Not undone." : "Not saved.";
     update({ notice: { text: `${failure} ${error.message}`, isProblem: true } });
+    return null;
   }
-  return reply;
 }
 
-// Returns the server's reply, with the count of `changes` from which on the views reflect it.
-// Returns null if it failed, or if the same action is under way already.
-export async function perform(job, given) {
+// Returns the `action`, which can be undone at once, and a promise of the server's `reply`. That is
+// null if it fails, or is under way already. A view may show the action as done unless it
+// `isTakenBack`. From its count of `changes` on, what is loaded reflects it.
+export function begin(job, given) {
   const workspace = state.place.workspace ?? "";
   const key = JSON.stringify([job, given]);
-  if (unanswered.has(key)) return null;
-  unanswered.add(key);
-  return inTurn(async () => {
+  const twin = state.done.find(other => other.key === key && other.changes === Infinity);
+  if (twin) return { action: twin, reply: Promise.resolve(null) };
+
+  const action = { key, workspace, ids: [], changes: Infinity };
+  setDone([...state.done, action]);
+  const reply = inTurn(async () => {
     const reply = await send(job, { workspace, ...given });
-    if (reply?.undo_id) {
-      const action = { id: reply.undo_id, text: reply.message, ids: reply.ids, workspace };
-      update({ done: [...state.done, action], notice: { ...state.notice, undoId: action.id } });
+    if (reply) {
+      Object.assign(action, { text: reply.message, undoId: reply.undo_id, ids: reply.ids });
+      update({ notice: { text: reply.message, remarks: reply.remarks, action } });
+    } else {
+      action.isTakenBack = true;
     }
+    setDone(state.done.filter(other => other !== action || action.undoId));
     const changes = state.changes + 1;
     await checkForChanges(true);
-    unanswered.delete(key);
-    return reply && { ...reply, changes };
+    action.changes = changes;
+    update({});
+    return reply;
   });
+  return { action, reply };
 }
 
-export const canUndo = id => state.done.some(action => action.id === id);
+export const perform = (job, given) => begin(job, given).reply;
 
-// Takes back the action with this id, or else the latest.
-export function undo(id) {
-  return inTurn(async () => {
-    const action = id ? state.done.find(action => action.id === id) : state.done.at(-1);
-    if (!action) return;
-    const reply = await send("undo", { workspace: action.workspace, undo_id: action.id });
+export const canUndo = action => Boolean(action?.undoId) && state.done.includes(action);
+
+// Takes back an action, by default the latest.
+export function undo(action = state.done.at(-1)) {
+  if (!action) return update({ notice: { text: "There is nothing to undo." } });
+  action.isTakenBack = true;
+  forget(action);
+  inTurn(async () => {
+    if (!action.undoId) return;
+    const reply = await send("undo", { workspace: action.workspace, undo_id: action.undoId });
     if (reply) {
       const text = reply.message === "Undone." ? `Undone: ${action.text}` : reply.message;
-      const done = state.done.filter(other => other !== action);
-      update({ done, notice: { ...state.notice, text } });
+      update({ notice: { text, remarks: reply.remarks } });
+    } else {
+      action.isTakenBack = false;
+      setDone([...state.done, action]);
     }
     await checkForChanges(true);
   });

@@ -3,17 +3,17 @@
 // store.js holds the state, place.js the address, server.js the reading and actions.js the writing.
 // The views and dialogs are Preact components, written with htm so that nothing has to be built.
 
-import { ignoreSecondClicks, undo } from "./actions.js";
+import { ignoreSecondClicks, readDone, undo } from "./actions.js";
 import { Notice } from "./dialog.js";
 import { DraftsDialog } from "./dialogs/drafts.js";
 import { EntryDialog } from "./dialogs/entry.js";
 import { NewEntryDialog } from "./dialogs/new_entry.js";
 import { readDrafts } from "./drafts.js";
 import { Message, Select, capitalize, html, isNoShortcut } from "./parts.js";
-import { NOTHING_OPEN, addressOf, addressWith, followAddress, visit } from "./place.js";
+import { NOTHING_OPEN, addressOf, addressWith, amend, followAddress, visit } from "./place.js";
 import { ask, checkForChanges, watchBank } from "./server.js";
 import { can, drawWith, state, update } from "./store.js";
-import { useLayoutEffect, useReducer } from "./vendor/preact-hooks.js";
+import { useLayoutEffect, useMemo, useReducer } from "./vendor/preact-hooks.js";
 import { render } from "./vendor/preact.js";
 import { Brief } from "./views/brief.js";
 import { Files } from "./views/files.js";
@@ -41,7 +41,8 @@ function App() {
   drawWith(redraw);
   const { bank, place } = state;
   useLayoutEffect(() => void checkForChanges(), [place.workspace]);
-  useLayoutEffect(() => void (bank && update({ drafts: readDrafts() })), [bank?.drafts_key]);
+  useLayoutEffect(() => update({ notice: null }), [place.view]);
+  useMemo(() => bank && Object.assign(state, { drafts: readDrafts() }), [bank?.drafts_key]);
   if (!bank) return html`<main><${Trouble} /></main>`;
 
   const names = Object.keys(VIEWS).filter(name => can(VIEWS[name].job));
@@ -145,6 +146,7 @@ function Trouble() {
 }
 
 function onKeyDown(event) {
+  if (event.key === "Escape" && state.place.edit && !event.defaultPrevented) amend({ edit: "" });
   if (!state.bank || isNoShortcut(event) || event.repeat || event.target.closest("form")) return;
   const isInDialog = event.target.closest("dialog");
   if (event.key === "u") {
@@ -160,6 +162,7 @@ function onKeyDown(event) {
   event.preventDefault();
 }
 
+update({ done: readDone() });
 ignoreSecondClicks();
 followAddress();
 addEventListener("keydown", onKeyDown);

@@ -6,8 +6,16 @@ import { closeDialog } from "./place.js";
 import { can, state, update } from "./store.js";
 import { useLayoutEffect, useRef } from "./vendor/preact-hooks.js";
 
+// A failure or a remark stays until it is dismissed.
+const NOTICE_MILLISECONDS = 30_000;
+
 export function Notice() {
   const { notice } = state;
+  useLayoutEffect(() => {
+    if (!notice || notice.isProblem || notice.remarks?.length) return;
+    const timer = setTimeout(() => update({ notice: null }), NOTICE_MILLISECONDS);
+    return () => clearTimeout(timer);
+  }, [notice]);
   return html`
     <div id="notice" role="status" class=${classes({ shown: notice, problem: notice?.isProblem })}>
       ${
@@ -15,9 +23,9 @@ export function Notice() {
         html`
         <p><${Message} text=${[notice.text, ...(notice.remarks ?? [])].join(" ")} /></p>
         ${
-          canUndo(notice.undoId) &&
+          canUndo(notice.action) &&
           can("undo") &&
-          html`<button onClick=${() => undo(notice.undoId)}>Undo</button>`
+          html`<button onClick=${() => undo(notice.action)}>Undo</button>`
         }
         <button class="plain" aria-label="Dismiss" onClick=${() => update({ notice: null })}>
           ×

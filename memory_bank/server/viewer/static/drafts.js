@@ -6,7 +6,6 @@ import { state, update } from "./store.js";
 
 const prefix = () => `draft ${state.bank.drafts_key} `;
 
-// An entry has one draft, wherever it is edited.
 export const draftKeyOf = id => `entry ${id}`;
 
 export function readDrafts() {
@@ -27,8 +26,9 @@ function store(key, draft) {
 }
 
 // `values` are a form's fields, and `base` is what they were before the person began to type.
-export function keepDraft(key, { label, values, base }) {
-  store(key, { label, values, base, address: addressWith({}) });
+// `whereabouts` finds an entry again after somebody has reworded it.
+export function keepDraft(key, { label, values, base, whereabouts }) {
+  store(key, { label, values, base, whereabouts, address: addressWith({}) });
 }
 
 export function dropDraft(key) {

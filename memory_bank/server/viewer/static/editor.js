@@ -10,15 +10,23 @@ const changedFields = (values, base) =>
 
 export const isSubmitKey = event => event.key === "Enter" && (event.ctrlKey || event.metaKey);
 
-export function TextArea(attributes) {
+// The caret starts on `line`, counted from 0, or else at the end.
+export function TextArea({ line, ...attributes }) {
   const field = useRef();
-  useLayoutEffect(() => field.current.focus(), []);
+  useLayoutEffect(() => {
+    const above = attributes.value.split("\n", line);
+    const offset = above.reduce((sum, text) => sum + text.length + 1, 0);
+    field.current.setSelectionRange(offset, offset);
+    field.current.focus();
+  }, []);
   return html`<textarea ref=${field} rows="5" ...${attributes} />`;
 }
 
 // `current` is what the bank has now: a `content`, and perhaps a `title` and `tags`. `onSave` gets
 // the fields that the person has changed, and returns whether they were saved.
-export function Editor({ draftKey, label, current, saveLabel = "Save", onSave, onClose }) {
+export function Editor(props) {
+  const { draftKey, label, current, whereabouts, line, saveLabel = "Save" } = props;
+  const { onSave, onClose } = props;
   const draft = state.drafts[draftKey];
   const base = draft?.base ?? current;
   const typed = draft ? changedFields(draft.values, base) : [];
@@ -31,7 +39,7 @@ export function Editor({ draftKey, label, current, saveLabel = "Save", onSave, o
     // A field that the person had left alone is edited from what the bank has now.
     const newBase = { ...current, ...Object.fromEntries(typed.map(name => [name, base[name]])) };
     if (changedFields(newValues, newBase).length === 0) dropDraft(draftKey);
-    else keepDraft(draftKey, { label, values: newValues, base: newBase });
+    else keepDraft(draftKey, { label, values: newValues, base: newBase, whereabouts });
   }
   function discard() {
     dropDraft(draftKey);
@@ -52,14 +60,20 @@ export function Editor({ draftKey, label, current, saveLabel = "Save", onSave, o
     onClose();
   }
 
-  const line = (name, text) =>
+  const field = (name, text) =>
     name in current &&
     html`<label>${text} <input name=${name} value=${values[name]} onInput=${type} /></label>`;
   return html`
     <form class="editor" onSubmit=${submit} onKeyDown=${onKeyDown}>
-      ${line("title", "Title")}
-      <${TextArea} name="content" aria-label="Text" value=${values.content} onInput=${type} />
-      ${line("tags", "Tags")}
+      ${field("title", "Title")}
+      <${TextArea}
+        name="content"
+        aria-label="Text"
+        line=${line}
+        value=${values.content}
+        onInput=${type}
+      />
+      ${field("tags", "Tags")}
       ${
         clashes.length > 0 &&
         html`
@@ -81,12 +95,15 @@ export function Editor({ draftKey, label, current, saveLabel = "Save", onSave, o
 }
 
 // A draft whose entry or section is gone, so that its text can still be copied.
-export const LostDraft = ({ draftKey }) =>
-  state.drafts[draftKey] &&
-  html`
-    <div class="clash">
-      <strong>What you were editing is gone. This is your draft:</strong>
+export function LostDraft({ draftKey }) {
+  const element = useRef();
+  useLayoutEffect(() => void element.current?.scrollIntoView({ block: "nearest" }), []);
+  if (!state.drafts[draftKey]) return null;
+  return html`
+    <div ref=${element} class="clash" role="alert">
+      <strong>What you were editing has been changed or removed. This is your draft:</strong>
       <pre>${state.drafts[draftKey].values.content}</pre>
       <button onClick=${() => dropDraft(draftKey)}>Discard</button>
     </div>
   `;
+}

@@ -20,12 +20,14 @@ export const classes = flags =>
 export const count = (number, one, many) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
 
-// Says whether a key press is text for a field, or one of the browser's shortcuts.
+// Says whether a key press is text for a field, or one of the browser's shortcuts. If an editor has
+// lost its entry, the rest of the sentence that is being typed must not be taken for commands.
 export const isNoShortcut = event =>
   event.ctrlKey ||
   event.metaKey ||
   event.altKey ||
-  Boolean(event.target.closest("input:not([type=checkbox]), textarea, select"));
+  Boolean(state.place.edit) ||
+  Boolean(event.target.closest("input:not([type=checkbox]), textarea, select:not(.status)"));
 
 export const Prose = ({ markup, ...attributes }) =>
   html`<div class="prose" ...${attributes} dangerouslySetInnerHTML=${{ __html: markup }} />`;
@@ -80,6 +82,7 @@ export function StatusSelect({ status, statuses, onChoose }) {
     choose(event.target.value);
   };
   return html`<${Select}
+    class="status"
     aria-label="Status"
     choices=${[...new Set([...statuses, status])]}
     value=${stepping ?? status}

@@ -17,6 +17,9 @@ export const NOTHING_OPEN = {
 // As the value of `edit`, this stands for the section that has the marked line.
 export const MARKED_SECTION = "marked";
 
+// As the value of `edit`, this closes an entry's dialog together with its editor.
+export const ONLY_EDITOR = "only";
+
 export function parse(address) {
   const [, view, query] = /^(?:#\/?)?([^?]*)\??(.*)$/s.exec(address);
   return { ...Object.fromEntries(new URLSearchParams(query)), view };

@@ -9,6 +9,7 @@ import { Message, StatusSelect, Unloaded, capitalize, count, html, inWords } fro
 import {
   MARKED_SECTION,
   NOTHING_OPEN,
+  ONLY_EDITOR,
   addressOf,
   addressOfEntry,
   addressWith,
@@ -32,13 +33,15 @@ const INVERSES = {
   updated: "Changed in",
 };
 
+const whereaboutsOf = ({ file, content, around }) => ({ file, content, around });
+
 export function EntryDialog() {
   const { entry: id, collection = "" } = state.place;
   const shown = useRef();
-  const whereItWas = () => {
-    const { file, content, around } = shown.current ?? {};
-    return shown.current?.id === id ? { file, content, around } : {};
-  };
+  const whereItWas = () =>
+    shown.current?.id === id
+      ? whereaboutsOf(shown.current)
+      : state.drafts[draftKeyOf(id)]?.whereabouts;
   const { data: entry, error, isCurrent } = useData("entry", { id, collection }, whereItWas);
   shown.current = entry;
 
@@ -79,8 +82,9 @@ function EntryEditor({ entry, draftKey }) {
     draftKey=${draftKey}
     label=${entry.label}
     current=${current}
+    whereabouts=${whereaboutsOf(entry)}
     onSave=${changes => perform("edit", { id: entry.id, version: entry.version, ...changes })}
-    onClose=${() => amend({ edit: "" })}
+    onClose=${() => amend(state.place.edit === ONLY_EDITOR ? NOTHING_OPEN : { edit: "" })}
   />`;
 }
 

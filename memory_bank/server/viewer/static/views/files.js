@@ -1,6 +1,7 @@
 // The files as they are, with an editor for each section.
 
 import { perform } from "../actions.js";
+import { moveDraft } from "../drafts.js";
 import { Editor, LostDraft } from "../editor.js";
 import { EmptyBank, Prose, Unloaded, html } from "../parts.js";
 import { MARKED_SECTION, addressOf, amend } from "../place.js";
@@ -67,9 +68,18 @@ function Page({ file }) {
     if (edit !== MARKED_SECTION) return;
     amend({ edit: file.sections.find(section => hasMark(file, section))?.key });
   }, [edit]);
+  const draftKey = draftKeyOfSection(file.name, edit);
   const isGone = edit && !file.sections.some(section => section.key === edit);
+  // A section gets another key when its heading begins or ceases to be repeated.
+  const renamed =
+    isGone && file.sections.find(({ text }) => text === state.drafts[draftKey]?.base.content);
+  useLayoutEffect(() => {
+    if (!renamed) return;
+    amend({ edit: renamed.key });
+    moveDraft(draftKey, draftKeyOfSection(file.name, renamed.key));
+  }, [renamed]);
   return html`
-    ${isGone && html`<${LostDraft} draftKey=${draftKeyOfSection(file.name, edit)} />`}
+    ${isGone && !renamed && html`<${LostDraft} draftKey=${draftKey} />`}
     <${Parts} file=${file} />
     <div class="card page">
       ${file.sections.map(
@@ -117,6 +127,7 @@ function Section({ file, section }) {
         <${Editor}
           draftKey=${draftKey}
           label=${title}
+          line=${hasMark(file, section) ? start - section.line : undefined}
           current=${{ content: section.text }}
           onSave=${save}
           onClose=${() => amend({ edit: "" })}

@@ -1,12 +1,14 @@
 // The doubts, the findings and the candidates, settled by single keys, one or several at a time.
 
 import { Empty, ShowMore, Unloaded, html, isNoShortcut, limitOr } from "../parts.js";
-import { MARKED_SECTION, addressOf, amend, visit } from "../place.js";
+import { MARKED_SECTION, ONLY_EDITOR, addressOf, addressWith, amend, visit } from "../place.js";
 import { can, state } from "../store.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/preact-hooks.js";
 import { useReviewList } from "./review_list.js";
 import { ActionButton, CONTROLS, Row, addressOfRow, listActions } from "./review_row.js";
 
+// One key should reach little further than one can see.
+const MOST_BY_SHIFT = 15;
 const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
 
 export function Review() {
@@ -29,26 +31,23 @@ export function Review() {
   }
 
   function edit(row) {
-    const address = addressOfRow(row, MARKED_SECTION);
     if (row.answer) return;
-    if (listActions([row]).includes("edit")) amend({ edit: row.name });
-    else if (address) visit(address);
+    if (row.source === "candidate") amend({ edit: row.name });
+    else if (row.card) visit(addressWith({ entry: row.id, edit: ONLY_EDITOR }));
+    else visit(addressOfRow(row, MARKED_SECTION) ?? location.hash);
   }
 
   function act(action, someRows) {
     const suited = someRows.filter(row => !row.answer && listActions([row]).includes(action));
     if (action === "edit") return edit(someRows[0]);
     if (suited.length === 0) return;
-    const keys = suited.map(row => row.key);
-    list.answer(suited, CONTROLS[action].outcome, "settle", { keys, action });
+    list.answer(suited, action);
     setNames(names => new Set([...names].filter(name => !suited.some(row => row.name === name))));
     cursor.movePast(suited);
   }
 
-  async function save(row, { content = row.content }) {
-    const reply = await (row.source === "candidate"
-      ? list.answer([row], "Accepted", "settle", { keys: [row.key], action: "accept", content })
-      : list.answer([row], "Edited", "edit", { id: row.id, version: row.version, content }));
+  async function accept(row, { content = row.content }) {
+    const reply = await list.answer([row], "accept", content);
     if (reply) cursor.movePast([row]);
     return reply;
   }
@@ -57,7 +56,8 @@ export function Review() {
   function chooseRows({ shiftKey }) {
     if (selected.length > 0) return selected;
     const group = groups.find(group => group.includes(cursor.row));
-    return shiftKey ? group.slice(group.indexOf(cursor.row)) : [cursor.row];
+    const start = group.indexOf(cursor.row);
+    return group.slice(start, start + (shiftKey ? MOST_BY_SHIFT : 1));
   }
 
   useKeys(event => {
@@ -71,6 +71,7 @@ export function Review() {
     if (key in STEPS) cursor.step(STEPS[key]);
     else if (event.repeat) return false;
     else if (key === " " && !isOnControl) toggle([cursor.row]);
+    else if (key === "u") return cursor.returnTo(rows.find(isLatestAnswer));
     else if (key === "Escape") setNames(new Set());
     else if (key === "Enter" && !isOnControl) visit(addressOfRow(cursor.row) ?? location.hash);
     else if (key.toLowerCase() === "e") edit(cursor.row);
@@ -116,7 +117,7 @@ export function Review() {
                 onPoint=${() => cursor.pointAt(row)}
                 onSelect=${() => toggle([row])}
                 onAct=${action => act(action, [row])}
-                onSave=${changes => save(row, changes)}
+                onSave=${changes => accept(row, changes)}
               />`,
             )}
           </ul>
@@ -126,6 +127,8 @@ export function Review() {
     ${data.more && html`<${ShowMore} limit=${limit} />`}
   `;
 }
+
+const isLatestAnswer = row => row.answer && row.answer.action === state.done.at(-1);
 
 // Returns the runs of rows that are in one section of one file.
 function groupByPlace(rows) {
@@ -141,7 +144,8 @@ function groupByPlace(rows) {
 // The row that the keys act on. Only the keyboard scrolls it into view, as the page must not move
 // under a pointer.
 function useCursor(rows) {
-  const [name, setName] = useState("");
+  const [name, setName] = useState(sessionStorage.getItem("cursor"));
+  useLayoutEffect(() => sessionStorage.setItem("cursor", name), [name]);
   const shouldShow = useRef(false);
   const usesKeys = useRef(false);
   const lastIndex = useRef(0);
@@ -166,6 +170,8 @@ function useCursor(rows) {
       usesKeys.current = false;
       setName(row.name);
     },
+    // app.js does the undo, so the key is not used up.
+    returnTo: row => void moveTo(row),
     step: distance => moveTo(rows[index + distance]),
     movePast(answered) {
       const rest = rows.filter(row => !row.answer && !answered.includes(row));
@@ -182,8 +188,9 @@ function useKeys(handle) {
       if (isNoShortcut(event) || event.target.closest("dialog, form")) return;
       if (handle(event)) event.preventDefault();
     };
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
+    // Before app.js sees the key.
+    addEventListener("keydown", listener, { capture: true });
+    return () => removeEventListener("keydown", listener, { capture: true });
   });
 }
 
@@ -209,7 +216,7 @@ function GroupTitle({ row }) {
 
 const SELECTING_HINTS = html`
   <span><kbd>space</kbd> selects</span>
-  <span><kbd>shift</kbd> answers the section</span>
+  <span><kbd>shift</kbd> for the section</span>
   <span><kbd>u</kbd> undoes</span>
 `;
 

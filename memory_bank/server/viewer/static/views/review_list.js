@@ -1,9 +1,10 @@
 // The rows of the review, and the answers given to them. A row that has been answered stays where
 // it is, so that nothing slides under the pointer.
 
-import { canUndo, perform } from "../actions.js";
+import { begin } from "../actions.js";
 import { useView } from "../server.js";
 import { useRef, useState } from "../vendor/preact-hooks.js";
+import { CONTROLS } from "./review_row.js";
 
 // Gives each item a name that stays the same from one load to the next, as its key may not.
 function nameItems(items) {
@@ -36,21 +37,18 @@ export function useReviewList(limit) {
 
   function answerOf(row) {
     const answer = answers[row.name];
-    const isUndone = answer?.undoId && !canUndo(answer.undoId);
-    // An edit, for one, may leave the reason for which it was listed.
-    const isBack = row.isListed !== false && answer?.changes <= result.changes;
-    return isUndone || isBack ? null : answer;
+    if (!answer || answer.action.isTakenBack) return null;
+    // An answer that has not settled the item must not hide it.
+    const isListedAgain = row.isListed !== false && answer.action.changes <= result.changes;
+    return isListedAgain ? null : answer;
   }
 
-  // Shows the rows as answered at once, and takes that back if the job fails.
-  async function answer(rows, outcome, job, given) {
-    const setAll = answer => {
-      const changed = Object.fromEntries(rows.map(row => [row.name, answer]));
-      setAnswers(answers => ({ ...answers, ...changed }));
-    };
-    setAll({ outcome, changes: Infinity });
-    const reply = await perform(job, given);
-    setAll(reply && { outcome, changes: reply.changes, undoId: reply.undo_id });
+  // The rows are shown as answered at once.
+  function answer(rows, choice, content = "") {
+    const keys = rows.map(row => row.key);
+    const { action, reply } = begin("settle", { keys, action: choice, content });
+    const given = rows.map(row => [row.name, { outcome: CONTROLS[choice].outcome, action }]);
+    setAnswers(answers => ({ ...answers, ...Object.fromEntries(given) }));
     return reply;
   }
 

@@ -2,7 +2,6 @@
 
 import { canUndo, undo } from "../actions.js";
 import { Facts, Text, Where } from "../cards.js";
-import { draftKeyOf } from "../drafts.js";
 import { Editor } from "../editor.js";
 import { Badge, Prose, classes, html } from "../parts.js";
 import { addressOf, addressOfEntry, amend } from "../place.js";
@@ -15,8 +14,8 @@ export const CONTROLS = {
   done: { key: "d", label: "Done", outcome: "Done" },
   drop: { key: "x", label: "Drop", outcome: "Dropped" },
   reject: { key: "x", label: "Reject", outcome: "Rejected" },
-  fix: { key: "f", label: "Fix", outcome: "Fixed" },
-  edit: { key: "e", label: "Edit", outcome: "Edited" },
+  fix: { key: "f", label: "Fix all", outcome: "Fixed" },
+  edit: { key: "e", label: "Edit" },
   pin: { key: "p", label: "Pin", outcome: "Pinned" },
   archive: { key: "a", label: "Archive", outcome: "Archived" },
   delete: { key: "r", label: "Delete", outcome: "Deleted" },
@@ -42,7 +41,10 @@ export const ActionButton = ({ action, onClick }) => html`
 
 export function Row({ row, isCursor, isSelected, onPoint, onSelect, onAct, onSave }) {
   const isEditing = state.place.edit === row.name && !state.place.entry && can("settle");
-  const isCandidate = row.source === "candidate";
+  // For a doubt or an old item, the buttons say it all.
+  const hasRemedy = row.source === "finding" || row.actions.includes("fix");
+  // The answer has changed the status.
+  const implied = row.answer ? [row.card?.status] : [];
   const text = row.card ?? { html: row.html };
   return html`
     <li
@@ -63,10 +65,10 @@ export function Row({ row, isCursor, isSelected, onPoint, onSelect, onAct, onSav
         ${
           isEditing
             ? html`<${Editor}
-              draftKey=${isCandidate ? `candidate ${row.id}` : draftKeyOf(row.id)}
-              label=${row.card?.label ?? "A candidate"}
+              draftKey=${`candidate ${row.id}`}
+              label="A candidate"
               current=${{ content: row.content }}
-              saveLabel=${isCandidate ? "Accept" : "Save"}
+              saveLabel="Accept"
               onSave=${onSave}
               onClose=${() => amend({ edit: "" })}
             />`
@@ -76,9 +78,9 @@ export function Row({ row, isCursor, isSelected, onPoint, onSelect, onAct, onSav
           ${row.is_damage && html`<${Badge} name="damage" />`}
           <${Prose} markup=${row.evidence} />
         </div>
-        ${row.source === "finding" && html`<${Prose} class="prose quiet" markup=${row.remedy} />`}
+        ${hasRemedy && html`<${Prose} class="prose quiet" markup=${row.remedy} />`}
         <div class="foot">
-          <${Facts} entry=${row.card ?? { kind: row.kind }} />
+          <${Facts} entry=${row.card ?? { kind: row.kind }} implied=${implied} />
           ${!isEditing && html`<${Controls} row=${row} onAct=${onAct} />`}
         </div>
       </div>
@@ -87,11 +89,11 @@ export function Row({ row, isCursor, isSelected, onPoint, onSelect, onAct, onSav
 }
 
 function Answer({ answer }) {
-  const button = html`<button class="small" onClick=${() => undo(answer.undoId)}>Undo</button>`;
+  const button = html`<button class="small" onClick=${() => undo(answer.action)}>Undo</button>`;
   return html`
     <div class="actions">
       <strong class="outcome">${answer.outcome}</strong>
-      ${canUndo(answer.undoId) && button}
+      ${canUndo(answer.action) && button}
     </div>
   `;
 }

@@ -1,6 +1,6 @@
 // The board. Every task and plan is in one of its columns.
 
-import { perform } from "../actions.js";
+import { begin } from "../actions.js";
 import { Card } from "../cards.js";
 import { Empty, ShowMore, StatusSelect, Unloaded, html, limitOr } from "../parts.js";
 import { useView } from "../server.js";
@@ -22,7 +22,6 @@ export function Tasks() {
   const { data, error, changes } = useView("board", { limit }, recent);
   // A card is shown where it was put at once, until the board has been loaded with it there.
   const [moves, setMoves] = useState({});
-  const setMove = (id, move) => setMoves(moves => ({ ...moves, [id]: move }));
   const followed = useFollowedCard();
   if (!data) return html`<${Unloaded} error=${error} />`;
   if (data.columns.every(column => column.total === 0)) {
@@ -30,16 +29,18 @@ export function Tasks() {
     return html`<${Empty} title="No tasks" advice=${advice} />`;
   }
 
-  async function move(id, status) {
-    setMove(id, { status, changes: Infinity });
-    const reply = await perform("change", { ids: [id], action: status });
-    setMove(id, reply && { status, changes: reply.changes });
+  function move(id, status) {
+    const { action } = begin("change", { ids: [id], action: status });
+    setMoves(moves => ({ ...moves, [id]: { status, action } }));
   }
   function choose(id, status) {
     followed.current = id;
     move(id, status);
   }
-  const isMoving = card => moves[card.id]?.changes > changes;
+  function isMoving(card) {
+    const action = moves[card.id]?.action;
+    return action?.changes > changes && !action.isTakenBack;
+  }
   const moving = data.columns
     .flatMap(column => column.cards)
     .filter(isMoving)
