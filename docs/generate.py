@@ -120,7 +120,9 @@ def render_table(headings, rows):
 
 def wrap(paragraph):
     """Return a paragraph with single spaces, wrapped to the width of the manual."""
-    return textwrap.fill(" ".join(paragraph.split()), LINE_WIDTH, break_on_hyphens=False)
+    # At the start of a line, a bare dash would begin a list.
+    text = " ".join(paragraph.split()).replace(" - ", " `-` ")
+    return textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)
 
 
 def main():

@@ -41,7 +41,7 @@ __all__ = [
     "Updated",
     "__version__",
 ]
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 
 
 def __getattr__(name: str) -> object:

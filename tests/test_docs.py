@@ -14,7 +14,9 @@ from typing import NamedTuple, get_args
 import click
 import pytest
 from support import PATIENCE, add_settings, git, needs_git, posix_only
+from support.stores import put_basic_note
 
+from memory_bank import __version__
 from memory_bank.cli.commands import cli
 from memory_bank.errors import Code
 from memory_bank.tools.dispatch import TOOLS
@@ -44,7 +46,7 @@ CODE = re.compile(r"^```.*?^```$|`[^`\n]*\]\([^`\n]*`", re.MULTILINE | re.DOTALL
 RELATIVE_LINK = re.compile(r"\]\(([^):]+)\)")
 # A line that starts with a prompt, and the lines of output below it.
 CONSOLE_STEP = re.compile(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", re.MULTILINE)
-OUR_COMMAND = re.compile(r"(?:^|\| )memory-bank ")
+OUR_COMMAND = re.compile(r"(?:^|\| |&& )memory-bank ")
 
 
 class CodeBlock(NamedTuple):
@@ -150,6 +152,8 @@ def shop(project, home):
     project.put("progress.md", "- [ ] Sweep up <!-- id:g62g6nx5 kind:task -->\n")
     project.ok("delete_memory", id="g62g6nx5")
 
+    put_basic_note(home / "basic-memory", "Grinder", "Clean the burrs every week.\n")
+
     # The remote that git.md names becomes a repository in the test's home folder.
     git(home, "init", "-q", "--bare", "notes.git")
     git(home, "config", "--global", f"url.{home}/.insteadOf", "git@example.com:me/")
@@ -178,6 +182,10 @@ def test_each_link_leads_to_a_page_and_a_heading(page):
         assert target.exists(), link
         if anchor:
             assert anchor in find_anchors(target), link
+
+
+def test_the_changelog_describes_this_version():
+    assert f"\n## {__version__} (" in read_page("CHANGELOG.md")
 
 
 def test_the_readme_links_to_every_page():

@@ -36,6 +36,7 @@ def completion(shell: str) -> None:
     echo '. ~/.memory-bank.zsh' >> ~/.zshrc
 
     \b
+    mkdir -p ~/.config/fish/completions
     memory-bank completion fish > ~/.config/fish/completions/memory-bank.fish
     """
     script_class = get_completion_class(shell)

@@ -133,6 +133,15 @@ def test_a_session_that_has_ended_is_not_active(project):
     assert b"session \xc2\xb7 ended" in project.run("show", open_session["id"]).stdout
     assert project.found(kind="session", status="active") == []
     assert project.found(status="ended") == ["Looked at the queue"]
+    assert project.found(kind="session", status="active,ended") == ["Looked at the queue"]
+
+
+def test_setting_the_status_ended_says_how_a_session_ends(project):
+    session = project.session("end", summary="Looked at the queue")
+
+    refused = project.run("edit", session["id"], "--status", "ended", code=1)
+
+    assert b"once it has a handoff" in refused.stderr
 
 
 @pytest.fixture

@@ -42,6 +42,11 @@ def parse_status(kind: str, text: str) -> str:
     """Return the status that `text` means for this kind: "In progress" is a task's "doing"."""
     status = adapt(inputs.find_choice(text, _MEANINGS), kind)
     choices = _STATUSES_OF_TASKS if kind in TASK_KINDS else _STATUSES_OF_OTHERS
+    if kind == "session" and inputs.squeeze(text) == ENDED:
+        raise BankError(
+            "invalid_argument",
+            f'A session is "{ENDED}" once it has a handoff, so that status cannot be set.',
+        )
     if status not in choices:
         raise BankError(
             "invalid_argument",
