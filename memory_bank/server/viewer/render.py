@@ -4,6 +4,7 @@ HTML in a note stays text, images are not loaded, and links lead only to the web
 """
 
 import re
+import threading
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -38,6 +39,8 @@ _EXTERNAL_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _FILE_NAME = re.compile(r"(?<![\w./-])(\w[\w./-]{0,200}\.md(?::\d{1,9})?)(?!\w)")
 # The line that gives a reference link its address: [docs]: https://example.com
 _DEFINITION = re.compile(r"^ {0,3}\[[^\]\n]{1,200}\]: +\S+.*", re.MULTILINE)
+
+_MAKING_PARSER = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,8 +91,13 @@ def strip_markup(text: str) -> str:
     return "".join(words).strip()
 
 
-@cache
 def _get_parser() -> MarkdownIt:
+    with _MAKING_PARSER:
+        return _make_parser()
+
+
+@cache
+def _make_parser() -> MarkdownIt:
     # Line breaks are kept, as assistants put one statement on each line with no blank line between.
     options = {"html": False, "breaks": True, "linkify": True, "inline_definitions": True}
     parser = MarkdownIt("commonmark", options)
@@ -102,7 +110,8 @@ def _get_parser() -> MarkdownIt:
     parser.add_render_rule("link_open", _render_link)
     parser.add_render_rule("image", _render_image)
     parser.add_render_rule("definition", _render_definition)
-    # The parser compiles its rules on first use, which must happen before threads share it.
+    # It compiles its rules and fills its tables for addresses on first use. Another thread must
+    # not see them half made.
     parser.parse("a *b* https://example.com\n")
     return parser
 

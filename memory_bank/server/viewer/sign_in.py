@@ -20,7 +20,7 @@ STATIC_FOLDER = Path(__file__).with_name("static")
 # would leave out our SameSite=strict cookie. This page moves on to the viewer by itself.
 _FORWARDING_PAGE = (
     '<!doctype html><meta http-equiv="refresh" content="0; url=/">'
-    '<title>Memory Bank</title><a href="/">Open</a>'
+    '<link rel="icon" href="data:,"><title>Memory Bank</title><a href="/">Open</a>'
 )
 
 
