@@ -19,16 +19,18 @@ from memory_bank.storage import feedback, user
 FIXTURE = Path(__file__).with_name("format1")
 
 
-def end_sessions(value):
-    """Release 1 gave the status `active` to a session that had ended."""
+def as_shown_now(value):
+    """Apply the two changes to release 1's replies that the changelog lists."""
     has_ended = value.get("content") != ""  # A link to it has no text at all.
     if (value.get("kind"), value.get("status")) == ("session", "active") and has_ended:
         return value | {"status": "ended"}
+    if "relation" in value and value.get("title", "").startswith("| "):
+        return value | {"title": value["title"].strip("| ").replace(" | ", " · ")}
     return value
 
 
 RELEASED = [
-    json.loads(line, object_hook=end_sessions)
+    json.loads(line, object_hook=as_shown_now)
     for line in (FIXTURE / "entries.jsonl").read_text(encoding="utf-8").splitlines()
 ]
 WRITTEN = datetime.fromisoformat("2026-12-25T20:00:00+01:00")
@@ -71,7 +73,8 @@ def test_the_fixture_has_every_kind_status_and_field():
         for name in ("key", "tags", "title", "pinned", "was", "code", "req")
         if f" {name}:" not in text
     ] == []
-    keys = {*pages.FIELDS, "title", "tags", "status"} - {"confirmed", "paths"}  # Added later.
+    added_later = {"confirmed", "paths", "imported"}
+    keys = {*pages.FIELDS, "title", "tags", "status"} - added_later
     assert [name for name in keys if f"\n{name}: " not in text] == []
 
 
