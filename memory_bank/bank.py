@@ -175,6 +175,7 @@ class Bank:
             # Other worktrees write to these too, so the plan is made again under their lock.
             with private_notes.hold(self.tree.find_private_folder()) as private:
                 held = replace(held, private=private)
+                private_notes.remember_origin(self.folder, held.scratch)
                 self._rescue_left_overs(private.scratch, held)
                 return self._attempt(plan, held)
         transaction = Transaction(self.journal, held)

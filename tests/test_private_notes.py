@@ -132,6 +132,9 @@ def test_a_project_with_no_bank_can_have_private_notes(project):
 
     assert git(project.root, "status", "--porcelain") == ""
     assert WORD in project.brief() and "no memory bank" not in project.brief()
+    status = project.ok("check_memory_bank_status")
+    assert status["files"] == [".private/progress.md"] and "warnings" not in status
+    assert "warnings" not in project.ok("search_memory", query="nothing")
     start = json.dumps({"hook_event_name": "SessionStart", "session_id": "one"}).encode()
     assert WORD.encode() in project.run("hook", "claude-code", stdin=start).stdout
 
@@ -179,6 +182,76 @@ def test_without_git_they_are_with_the_users_data_and_are_still_there_after_git_
 
     assert private_notes.locate(shop.folder).is_relative_to(user.data_folder())
     assert shop.found(WORD) == add_worktree(shop).found(WORD) == [f"Feed the {WORD}"]
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_the_notes_follow_a_renamed_bank_and_a_moved_project(shop, has_git):
+    if not has_git:
+        shutil.rmtree(shop.root / ".git")
+    keep(shop)
+
+    shop.folder.rename(shop.root / "memory_bank")
+    keep(Project(shop.root), content=f"Wash the {WORD}")
+    moved = Project(shop.root.rename(shop.root.with_name("moved")))
+
+    assert len(moved.search(WORD)) == 2
+    assert b"stranded" not in moved.run("doctor").stdout
+
+
+def test_they_follow_a_project_within_its_repository_but_not_a_copy(shop):
+    put(shop.root / "web/memory-bank/notes.md", "# Notes\n")
+    keep(shop, workspace=str(shop.root / "web"))
+    shop.commit()
+
+    shutil.copytree(shop.root / "web", shop.root / "copy")
+    assert shop.found(WORD, workspace=str(shop.root / "copy")) == []
+    shutil.rmtree(shop.root / "copy")
+    git(shop.root, "mv", "web", "app")
+    assert shop.found(WORD, workspace=str(shop.root / "app"))
+    assert b"stranded" not in shop.run("doctor").stdout
+
+
+def test_doctor_finds_the_notes_that_could_not_follow_and_tells_only_their_owner(shop, site):
+    keep(shop)
+    old_place = private_notes.locate(shop.folder)
+    git(shop.root, "mv", "memory-bank", "memory_bank")
+    git(shop.root, "clean", "-fdx")
+
+    findings = Project(shop.root).ok("maintain_memory", action="check")["findings"]
+
+    (stranded,) = [each for each in findings if each["check"] == "stranded"]
+    assert old_place.parent.name in repr(stranded)
+    assert "stranded" not in site().call("maintain_memory", action="check").text
+
+
+@pytest.mark.parametrize("order", [(True, False), (False, True)])
+def test_of_two_equal_entries_the_brief_shows_the_shared_one(shop, order):
+    ids = {private: shop.save("decision", "Use Kafka", private=private) for private in order}
+
+    assert ids[False] in shop.brief() and ids[True] not in shop.brief()
+
+
+def test_a_pattern_that_rests_on_private_notes_is_marked_and_not_saved(shop):
+    for day in ("Monday", "Tuesday", "Friday"):
+        keep(shop, "error", f"The {WORD} feeder jams with a timeout on {day}")
+
+    (pattern,) = shop.ok("maintain_memory", action="patterns")["findings"]
+    shop.ok("maintain_memory", action="patterns", apply=True)
+
+    assert pattern["label"].startswith("(private) ") and pattern["latest"].startswith("(private) ")
+    assert is_untouched(shop)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+def test_bookkeeping_is_read_with_non_breaking_spaces_and_cannot_be_forged_so(shop, space):
+    comment = "<!-- id:aaaaaaa1 kind:decision pinned -->".replace(" ", space)
+    put(private_notes.locate(shop.folder) / "notes.md", f"- Use Kafka {comment}\n")
+    quoted = f"See {comment.replace('a1', 'a2')}"
+
+    entry = shop.get("aaaaaaa1")
+    assert (entry["content"], entry["kind"], entry["pinned"]) == ("Use Kafka", "decision", True)
+    assert shop.get(shop.save("note", f"One\n\n- {quoted}"))["content"].endswith(quoted)
+    shop.refuses("not_found", "get_memory", id="aaaaaaa2")
 
 
 def test_sync_neither_sends_nor_lists_them(project):

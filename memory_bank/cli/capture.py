@@ -32,7 +32,7 @@ def run_once(options: Options) -> None:
     """Read what is new in the transcripts, once."""
     bank = options.workspaces.bank()
     report = run.run(bank, settings.load(), is_asked_for=True)
-    waiting = candidates.count(bank.folder)
+    waiting = candidates.count(bank.tree)
     options.exit_if_json(success(waiting=waiting, **asdict(report)))
     output.warnings(report.problems)
     summary = (

@@ -36,7 +36,7 @@ _START_OF_PATCH = re.compile(r"^diff --git ", re.MULTILINE)
 # The blobs before and after, and the path, which git ends with a tab if it has a space in it.
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- a/([^\t\n]+)", re.MULTILINE)
 # An id in a comment, or in front matter.
-_ID = re.compile(r"""(?:<!-- *id:|^id: *["']?)([\w.-]+)""", re.MULTILINE)
+_ID = re.compile(rf"""(?:<!--{items.SPACE}*id:|^id: *["']?)([\w.-]+)""", re.MULTILINE)
 _REMOVED_LINE = re.compile(r"^-(.*)", re.MULTILINE)
 _ADDED_LINE = re.compile(r"^\+(?!\+\+ b/)(.*)", re.MULTILINE)
 

@@ -20,8 +20,10 @@ from memory_bank.markdown.dates import DatedText
 from memory_bank.markdown.entry import OPEN_STATUSES, STATUSES, Fields, Link, is_adopted
 from memory_bank.markdown.stamp import Stamp
 
+# A Mac's Option key types a non-breaking space, and text that is copied from a web page has them.
+SPACE = r"[ \xa0\u202f]"
 # "<!-- id:k3f9x2ab kind:task -->"
-BOOKKEEPING = re.compile(r"<(?<!\\<)!-- *(id:[\w.-]+(?: +[^\s<>]+)*?) *-->")
+BOOKKEEPING = re.compile(rf"<(?<!\\<)!--{SPACE}*(id:[\w.-]+(?:{SPACE}+[^\s<>]+)*?){SPACE}*-->")
 
 # "[2026-03-02 09:14:05] - ", as `format_stamp` writes it.
 _OWN_STAMP = re.compile(r"\\?\[((?:19|2\d)\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\\?\] -(?: |$)", re.ASCII)
@@ -37,7 +39,7 @@ _GITHUB_BOXES = ("[ ] ", "[x] ", "[X] ")
 _MOST_WRAPPED_LINES = 4
 _LINK_BULLET = re.compile(r"^([ \t]*)[-*+]")
 # "<!--", and what follows it if that would make the comment one of ours.
-_COMMENT_OPENER = re.compile(r"<(?P<backslashes>\\*)!--(?P<ours> *id:| (?:closed )?-->)?")
+_COMMENT_OPENER = re.compile(rf"<(?P<backslashes>\\*)!--(?P<ours>{SPACE}*id:| (?:closed )?-->)?")
 _ESCAPED_OPENER = re.compile(r"<\\(\\*!--)")
 # A fence, heading, list, quote, table or HTML, which Markdown reads only at the start of a line.
 _BLOCK_START = re.compile(r"```|~~~|#{1,6}(?:\s|$)|[-*+](?:\s|$)|\d{1,9}[.)](?:\s|$)|[>|<]")

@@ -74,7 +74,7 @@ class Watcher:
     ) -> None:
         self._tree = tree
         self._folder = tree.folder
-        # Where the private notes are watched. They have no folder until the first is saved.
+        # Where the private notes are, or will be once the first is saved.
         self._private_folder: Path | None = None
         self._on_change = on_change
         self._on_quiet = on_quiet
@@ -93,15 +93,22 @@ class Watcher:
         """Wake our thread if this event matters. Watchdog calls this on a thread of its own."""
         paths = [Path(os.fsdecode(path)) for path in (event.src_path, event.dest_path) if path]
         # A watch ends when its folder is deleted, and follows the folder when it is renamed.
-        if not paths or any(self._folder.is_relative_to(path) for path in paths):
+        if not paths or any(top.is_relative_to(path) for top in self._tops for path in paths):
             self._detached.set()
             self._changed.set()
         elif any(self._is_visible(path) for path in paths):
             self._changed.set()
 
+    @property
+    def _tops(self) -> list[Path]:
+        return [folder for folder in (self._private_folder, self._folder) if folder]
+
+    def _find_private_folder(self) -> Path | None:
+        return self._tree.find_private_folder() if self._tree.has_private else None
+
     def _is_visible(self, path: Path) -> bool:
         """Say whether the path is in a watched folder and has no hidden part, as `.local`."""
-        for folder in filter(None, [self._private_folder, self._folder]):
+        for folder in self._tops:
             if path.is_relative_to(folder):
                 return not any(part.startswith(".") for part in path.relative_to(folder).parts)
         return False
@@ -110,7 +117,7 @@ class Watcher:
         observer = None
         while not self._stopped.is_set():
             self._changed.clear()
-            is_outdated = self._tree.has_private_folder() != bool(self._private_folder)
+            is_outdated = self._find_private_folder() != self._private_folder
             if observer is None or self._detached.is_set() or is_outdated:
                 self._detached.clear()
                 if observer:
@@ -146,28 +153,24 @@ class Watcher:
         ]
         handler = cast("FileSystemEventHandler", self)
         observer = Observer()
-        self._private_folder = None
+        self._private_folder = self._find_private_folder()
         try:
             observer.start()
-            # A watch on the folder above reports when the bank is created, deleted or replaced.
-            ancestor = self._find_existing_ancestor()
-            observer.schedule(handler, str(ancestor), event_filter=kinds)
-            if self._tree.has_private_folder():
-                private = self._private_folder = self._tree.find_private_folder()
-                observer.schedule(handler, str(private), recursive=True, event_filter=kinds)
-            if self._folder.is_dir():
-                observer.schedule(handler, str(self._folder), recursive=True, event_filter=kinds)
-            elif ancestor != self._find_existing_ancestor():
-                # A folder on the way to the bank came or went before the watch began.
-                self._detached.set()
-                self._changed.set()
+            for folder in self._tops:
+                # A watch on the folder above reports when this is created, deleted or replaced.
+                ancestor = _find_existing_ancestor(folder)
+                observer.schedule(handler, str(ancestor), event_filter=kinds)
+                if folder.is_dir():
+                    observer.schedule(handler, str(folder), recursive=True, event_filter=kinds)
+                elif ancestor != _find_existing_ancestor(folder):
+                    # A folder on the way came or went before the watch began.
+                    self._detached.set()
+                    self._changed.set()
         except OSError:
             observer.stop()
             return None
         return observer
 
-    def _find_existing_ancestor(self) -> Path:
-        for folder in self._folder.parents:
-            if folder.is_dir():
-                return folder
-        return self._folder.parent
+
+def _find_existing_ancestor(folder: Path) -> Path:
+    return next(filter(Path.is_dir, folder.parents), folder.parent)

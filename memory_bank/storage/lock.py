@@ -25,6 +25,7 @@ _LOCAL_NAMES = (
     "answers",
     "feedback.json",
     "capture.json",
+    "private-origin",
 )
 _IGNORE_EVERYTHING = b"*\n"
 

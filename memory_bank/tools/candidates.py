@@ -38,6 +38,8 @@ def run(call: Call, offset: int, accept: Sequence[str] = (), reject: Sequence[st
 
 def _describe(candidate: Candidate, longest_text: int) -> Reply:
     reply = asdict(candidate)
+    if not candidate.private:
+        del reply["private"]
     if len(candidate.content) > longest_text:
         reply |= {"content": clip(candidate.content, longest_text), "cut": True}
     return reply

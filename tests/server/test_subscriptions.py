@@ -17,14 +17,15 @@ UPDATED = "notifications/resources/updated"
 LIST_CHANGED = "notifications/resources/list_changed"
 
 
-def test_the_owner_hears_of_a_change_to_private_notes(project, serve):
-    project.save("note", "One", private=True)
+def test_the_owner_hears_of_the_first_private_note_and_of_the_next(project, serve):
+    project.save("note", "Shared")
     server = serve()
     server.request("resources/subscribe", {"uri": "memory-bank:///.private/notes.md"})
 
-    project.save("note", "Two", private=True)
-
-    server.expect(UPDATED)
+    for content in ("One", "Two"):
+        server.unasked.clear()
+        project.save("note", content, private=True)
+        server.expect(UPDATED)
 
 
 def test_subscribers_hear_of_every_kind_of_save(project, serve):

@@ -55,7 +55,7 @@ def test_a_shared_server_answers_as_if_the_file_were_not_there(shop, site):
         server = site()
         answers = [server.call(tool, **arguments).text for tool, arguments in questions]
         answers += [server.request("GET", f"/viewer/{view}").text for view in views]
-        return [*answers, server.request("POST", "/viewer/undo", json={"id": "aaaaaaa2"}).text]
+        return [*answers, server.request("POST", "/viewer/undo", json={"undo_id": "aaaaaaa2"}).text]
 
     without = ask_all()
     shop.write("mine.md", f"{MINE}- Wash the {WORD} <!-- id:aaaaaaa2 -->\n")
@@ -156,7 +156,7 @@ def test_no_link_leads_to_it(shop, site):
 @pytest.mark.parametrize("place", ["mine.md", ".private/notes.md"])
 def test_an_entry_that_was_made_private_has_not_vanished(shop, site, place):
     entry = shop.save("note", f"Second thoughts on the {WORD}")
-    shop.update(entry, move_to=place)
+    undo_id = shop.update(entry, move_to=place)["trash"]
     server = site()
 
     for answer in (
@@ -168,3 +168,5 @@ def test_an_entry_that_was_made_private_has_not_vanished(shop, site, place):
         assert entry not in answer.text and WORD not in answer.text
     assert "restore" not in server.call("get_memory", id=entry).text
     assert "vanished" not in shop.brief()
+    assert server.request("POST", "/viewer/undo", json={"undo_id": undo_id}).status_code == 403
+    assert shop.get(entry)["file"] == place

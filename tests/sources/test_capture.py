@@ -93,6 +93,21 @@ def end(path):
     os.utime(path, (1e9, 1e9))
 
 
+def test_what_was_then_saved_privately_is_a_private_candidate(project, claude, site):
+    claude(said("user", "Always use my quokka database on port 5433."), said("user", PNPM))
+    own, shared = capture(project)
+    project.save("preference", "Use my quokka database on port 5433", private=True)
+    claude(said("assistant", "Saved."))
+
+    assert [each.get("private") for each in capture(project)] == [True, None]
+    server = site()
+    assert server.call(MAINTAIN, action="candidates").json()["findings"] == [shared]
+    assert "quokka" not in server.request("GET", "/viewer/review").text
+    assert server.call(MAINTAIN, action="candidates", accept=[own["id"]]).status_code == 404
+    (accepted,) = project.ok(MAINTAIN, action="candidates", accept=[own["id"]])["accepted"]
+    assert accepted["file"] == ".private/learnings.md"
+
+
 @pytest.mark.parametrize(
     ("role", "text", "kind"),
     [

@@ -222,7 +222,7 @@ def _describe_ambiguities(documents: Mapping[str, Document]) -> str:
 
 
 def _report_candidates(bank: Bank) -> Part:
-    count = candidates.count(bank.folder)
+    count = candidates.count(bank.tree)
     lines = []
     if count:
         subject = "1 candidate waits" if count == 1 else f"{count} candidates wait"

@@ -48,6 +48,7 @@ class _Dealer:
         others: int = 0,
     ) -> Part:
         """Make a part of the entries that no earlier part took. `others` count as left out."""
+        entries = _without_private_copies(list(entries))
         ordered = sorted(entries, key=lambda entry: self._ranks.get(entry.id, len(self._ranks)))
         ordered = [
             entry for entry in ordered if entry.id not in self._ids_in_doubt or _stays(entry)
@@ -67,8 +68,7 @@ class _Dealer:
 
     def _claim(self, entry: Entry) -> bool:
         """Mark an entry as dealt. Return False if it was already, or if a copy of it was."""
-        texts = [entry.kind, entry.field("key"), _find_context(entry), entry.title, entry.content]
-        text = normalize_name(" ".join([*texts, *entry.paths]))
+        text = _summarise(entry)
         first_file = self._first_file_by_text.get(text)
         self._first_file_by_text.setdefault(text, entry.file)
         if entry.id in self._dealt_ids:
@@ -76,6 +76,23 @@ class _Dealer:
         self._dealt_ids.add(entry.id)
         # Banks repeat one line in several files. Within a file, twin tasks are two things to do.
         return first_file is None or (entry.kind == "task" and first_file == entry.file)
+
+
+def _summarise(entry: Entry) -> str:
+    """Return a text that is the same for the copies of an entry."""
+    texts = [entry.kind, entry.field("key"), _find_context(entry), entry.title, entry.content]
+    return normalize_name(" ".join([*texts, *entry.paths]))
+
+
+def _without_private_copies(entries: list[Entry]) -> list[Entry]:
+    """Let the shared copy stand for both, or a rule of the team would read as one person's."""
+    # Comparing the contents first spares the work for nearly every entry of a large bank.
+    contents = {entry.content for entry in entries if entry.private}
+    if not contents:
+        return entries
+    twins = [entry for entry in entries if entry.content in contents and not entry.private]
+    shared = set(map(_summarise, twins))
+    return [entry for entry in entries if not (entry.private and _summarise(entry) in shared)]
 
 
 def fill_parts(

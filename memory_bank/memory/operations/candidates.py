@@ -44,7 +44,7 @@ class Review:
 @operation
 def list_waiting(scope: Scope) -> list[Candidate]:
     """Return the candidates that wait for review, newest first."""
-    return list(reversed(candidates.load(scope.bank.folder).waiting.values()))
+    return list(reversed(candidates.list_waiting(scope.bank.tree).values()))
 
 
 @operation
@@ -70,7 +70,7 @@ def decide(scope: Scope, accept: list[str], reject: list[str], content: str = ""
     inputs.check_text(inputs.ENTRY, content=content)
     if content.strip() and len(accept) != 1:
         raise BankError("invalid_argument", "New text goes with accepting one candidate.")
-    waiting = candidates.load(scope.bank.folder).waiting
+    waiting = candidates.list_waiting(scope.bank.tree)
     if unknown := [id for id in accept + reject if id not in waiting]:
         listed = quoted(unknown[:_MOST_UNKNOWN_NAMED])
         message = f"No candidate waits with the id {listed}. Nothing was changed."
@@ -100,7 +100,7 @@ def _save_all(scope: Scope, chosen: list[Candidate]) -> Written[list[Accepted]]:
 
 
 def _save(draft: Draft, candidate: Candidate, author: Author) -> Accepted:
-    new = NewEntry(candidate.kind, items.clean(candidate.content))
+    new = NewEntry(candidate.kind, items.clean(candidate.content), private=candidate.private)
     if candidate.kind == "session":
         # It keeps its own date, or it would displace a later handoff.
         ended = datetime.fromisoformat(candidate.source.time).astimezone(author.zone)

@@ -113,7 +113,7 @@ def open_bank(scope: Scope) -> CheckedBank:
     snapshot = scope.bank.refresh()
     list_losses = partial(notice.list_recent, scope.bank, Catalog(snapshot.documents))
     checker = Checker(scope.bank, snapshot, scope.read_code)
-    return CheckedBank(scope.bank.location, snapshot, checker, list_losses)
+    return CheckedBank(scope.bank.location, scope.bank.tree, snapshot, checker, list_losses)
 
 
 def _require_bank(scope: Scope) -> None:

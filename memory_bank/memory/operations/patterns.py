@@ -11,7 +11,7 @@ from memory_bank.markdown.entry import Entry, digest
 from memory_bank.markdown.forms import Revision
 from memory_bank.memory.entries import editing, homes, linking, saving, sessions
 from memory_bank.memory.entries.author import Author
-from memory_bank.memory.entries.catalog import Catalog, short_label
+from memory_bank.memory.entries.catalog import Catalog, mark_if_private, short_label
 from memory_bank.memory.entries.linking import ResolvedLink
 from memory_bank.memory.entries.saving import NewEntry
 from memory_bank.memory.scope import Scope, operation
@@ -98,13 +98,14 @@ def find_patterns(
 
 
 def _describe(group: Pattern) -> FoundPattern:
+    latest = group.members[-1]
     return FoundPattern(
         group.type,
-        _write_title(group),
+        mark_if_private(_write_title(group), any(member.private for member in group.members)),
         group.confidence,
         count=len(group.members),
         member_ids=[member.id for member in group.members[-_MOST_MEMBERS:]],
-        latest=short_label(group.members[-1], 120),
+        latest=mark_if_private(short_label(latest, 120), latest.private),
     )
 
 

@@ -273,6 +273,9 @@ def _describe_finding(scope: Scope, finding: Finding) -> Item:
 
 def _describe_candidate(candidate: Candidate) -> Item:
     source = candidate.source
+    evidence = f"From a conversation with {source.client} on {source.time.partition('T')[0]}."
+    if candidate.private:
+        evidence += " It repeats a private note, so it is private too."
     return Item(
         str(_Key("candidate", "", candidate.id)),
         "candidate",
@@ -284,7 +287,7 @@ def _describe_candidate(candidate: Candidate) -> Item:
         content=candidate.content,
         version="",
         reason="captured",
-        evidence=f"From a conversation with {source.client} on {source.time.partition('T')[0]}.",
+        evidence=evidence,
         remedy="Accept it, as it is or corrected, or reject it.",
         is_damage=False,
         actions=("edit", "accept", "reject"),

@@ -105,6 +105,8 @@ def is_decision(scope: Scope, id: str) -> bool:
 
 
 def _undo_records(scope: Scope, records: Sequence[Record]) -> Undone:
+    if scope.bank.tree.select_withheld({to for record in records for to in record.moved.values()}):
+        raise BankError("forbidden", "That write made text private, so only its owner can undo it.")
     writes = scope.bank.journal.list_writes()
 
     def plan(draft: Draft) -> Undone:

@@ -204,4 +204,4 @@ def _check_capture(scope: Scope) -> CaptureStatus:
     except BankError as error:
         return CaptureStatus(problem=error.message)
     is_running = is_on and daemon.running_pid() is not None
-    return CaptureStatus(is_on, is_running, len(state.waiting), state.last_run)
+    return CaptureStatus(is_on, is_running, candidates.count(scope.bank.tree), state.last_run)

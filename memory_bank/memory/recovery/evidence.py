@@ -29,7 +29,7 @@ _NEXT_COMMITS = 3
 _RECENT_SECONDS = 30 * 24 * 60 * 60
 # "2026-03-02 09:14:05"
 _TIME_STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
-_SAVED_ENTRY = re.compile(r"<!-- *id:\w{8}\b")
+_SAVED_ENTRY = re.compile(rf"<!--{items.SPACE}*id:\w{{8}}\b")
 _PATCH = ("log", "--patch", "-m", "--format=", "--unified=0", "--text", "--ignore-missing")
 # Whatever the user has configured, the patch must be plain.
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-show-signature")

@@ -53,6 +53,7 @@ CHECKS: tuple[Check, ...] = (
     safety.check_driver_fallback,
     safety.check_vanished_entries,
     safety.check_stashed_files,
+    safety.check_stranded_notes,
 )
 
 

@@ -13,7 +13,6 @@ from memory_bank.memory import hazards
 from memory_bank.memory.upkeep.findings import CheckedBank, Finding
 from memory_bank.storage import files, names, settings
 from memory_bank.storage.run_git import Repository
-from memory_bank.storage.tree import Tree
 
 
 def check_syntax(bank: CheckedBank) -> Iterator[Finding]:
@@ -130,9 +129,7 @@ def _read_unparsed_files(bank: CheckedBank) -> dict[str, str]:
         if name not in bank.snapshot.documents:
             # Another check reports a file that cannot be read.
             with suppress(BankError):
-                if contents := files.read(
-                    Tree(bank.location.folder).path(name), name, limits.SEARCHED_NOTE
-                ):
+                if contents := files.read(bank.tree.path(name), name, limits.SEARCHED_NOTE):
                     texts[name] = encoding.decode(contents.data).text
     return texts
 

@@ -14,6 +14,7 @@ from memory_bank.memory.recovery.losses import Loss
 from memory_bank.storage.locate import Location
 from memory_bank.storage.parsed_files import Snapshot
 from memory_bank.storage.privacy import Privacy
+from memory_bank.storage.tree import Tree
 
 
 class Finding(NamedTuple):
@@ -47,6 +48,7 @@ class CheckedBank:
     """The bank that is being checked, with the views of it that several checks share."""
 
     location: Location
+    tree: Tree
     snapshot: Snapshot
     checker: Checker
     # The entries that have lately vanished.

@@ -5,8 +5,10 @@ from contextlib import suppress
 
 from memory_bank.errors import BankError
 from memory_bank.git import driver, stash
+from memory_bank.markdown.entry import PRIVATE_FOLDER
 from memory_bank.memory.recovery import notice
 from memory_bank.memory.upkeep.findings import CheckedBank, Finding
+from memory_bank.storage import private_notes
 from memory_bank.storage.run_git import Repository
 
 
@@ -20,6 +22,16 @@ def check_stashed_files(bank: CheckedBank) -> Iterator[Finding]:
     """Report each file whose stashed entries git cannot bring back."""
     for note in stash.find_blocked(bank.location.folder, bank.snapshot.documents):
         yield Finding("stashed", note.name, 1, stash.describe(note), stash.REMEDY)
+
+
+def check_stranded_notes(bank: CheckedBank) -> Iterator[Finding]:
+    """Report private notes whose bank has gone, as when a pull has renamed it."""
+    if not bank.tree.has_private:
+        return
+    for folder in private_notes.list_stranded(bank.location.folder):
+        problem = f"{folder} has private notes for a bank that is no longer at that path."
+        remedy = f"If that is this bank, move them to {bank.tree.find_private_folder()}."
+        yield Finding("stranded", PRIVATE_FOLDER, 1, problem, remedy)
 
 
 def check_driver_fallback(bank: CheckedBank) -> Iterator[Finding]:

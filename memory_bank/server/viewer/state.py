@@ -16,7 +16,7 @@ def describe_state(scope: Scope) -> Reply:
     """Return the frame's facts. The page loads what it shows again when `version` has changed."""
     folder = scope.bank.folder
     snapshot = scope.bank.refresh()
-    candidate_count = candidates.count(folder)
+    candidate_count = candidates.count(scope.bank.tree)
     text_hashes = [(name, hash(document.text)) for name, document in snapshot.documents.items()]
     return {
         # A commit changes who wrote what, and what is in doubt.

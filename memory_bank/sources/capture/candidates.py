@@ -12,6 +12,7 @@ from typing import Any
 
 from memory_bank.errors import BankError, write_failure
 from memory_bank.storage import lock, private
+from memory_bank.storage.tree import Tree
 
 _FILE_NAME = "capture.json"
 _FORMAT = 1
@@ -37,6 +38,8 @@ class Candidate:
     kind: str
     content: str
     source: CandidateSource
+    # It says what a private note does, so it is for the owner alone, and is saved privately.
+    private: bool = False
 
 
 @dataclass
@@ -89,10 +92,16 @@ def load(bank: Path) -> CaptureState:
     return CaptureState()
 
 
-def count(bank: Path) -> int:
+def list_waiting(tree: Tree) -> dict[str, Candidate]:
+    """Return the waiting candidates that a reader may see, by id, oldest first."""
+    waiting = load(tree.folder).waiting
+    return {id: each for id, each in waiting.items() if tree.has_private or not each.private}
+
+
+def count(tree: Tree) -> int:
     """Return how many candidates wait for review, or 0 if their file cannot be read."""
     try:
-        return len(load(bank).waiting)
+        return len(list_waiting(tree))
     except BankError:
         return 0
 
@@ -129,4 +138,5 @@ def _parse_candidate(fields: dict[str, Any]) -> Candidate:
         fields["kind"],
         fields["content"],
         CandidateSource(source["client"], source["transcript"], source["time"]),
+        bool(fields.get("private")),
     )

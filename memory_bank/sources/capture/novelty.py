@@ -1,7 +1,7 @@
 """Decide whether a lesson only repeats something that is already known."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC
 from functools import lru_cache
 
@@ -13,6 +13,8 @@ from memory_bank.search.ranking import Source
 # A lesson is a repeat if an older text has this share of its words.
 _REPEAT_SHARE = 0.85
 _ENTRIES_COMPARED = 10
+# A shorter note is within many texts by chance.
+_FEWEST_TELLING_STEMS = 3
 # Words are compared by their first letters, so that "decide" matches "decided".
 _STEM_LENGTH = 5
 # These stems show that a sentence is a lesson, but not which lesson it is.
@@ -45,6 +47,12 @@ def is_repeat(lesson: str, older_texts: Iterable[str]) -> bool:
         if len(subject & old) >= _REPEAT_SHARE * len(subject) and not _is_opposite(new, old):
             return True
     return False
+
+
+def gives_away(lesson: str, notes: Sequence[str]) -> bool:
+    """Say whether a lesson repeats one of some notes, or holds one as a handoff may."""
+    telling = [note for note in notes if len(_find_stems(note)) >= _FEWEST_TELLING_STEMS]
+    return is_repeat(lesson, notes) or any(is_repeat(note, [lesson]) for note in telling)
 
 
 def _is_opposite(new: frozenset[str], old: frozenset[str]) -> bool:

@@ -2,14 +2,14 @@
 
 import time
 from copy import deepcopy
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
 from memory_bank.bank import Bank
 from memory_bank.markdown.encoding import scrub
-from memory_bank.markdown.entry import digest
+from memory_bank.markdown.entry import digest, is_private
 from memory_bank.sources.capture import candidates, extractor, novelty, transcripts
 from memory_bank.sources.capture.candidates import Candidate, CandidateSource, CaptureState
 from memory_bank.sources.capture.conversation import Conversation
@@ -196,9 +196,20 @@ def _store_lessons(
             state.waiting[candidate.id] = candidate
         for handoff in _find_stale_handoffs(state):
             del state.waiting[handoff.id]
+        _mark_private(state, bank)
         state.transcripts[name] = bookmark.to_json()
         state.last_run = _format_time(time.time())
     return added
+
+
+def _mark_private(state: CaptureState, bank: Bank) -> None:
+    """Check all that wait, since a user says a thing before the assistant saves it privately."""
+    documents = bank.refresh().documents
+    files = [document for name, document in documents.items() if is_private(name)]
+    notes = [entry.content for document in files for entry in document.entries]
+    for id, candidate in state.waiting.items():
+        if not candidate.private and novelty.gives_away(candidate.content, notes):
+            state.waiting[id] = replace(candidate, private=True)
 
 
 def _is_already_known(candidate: Candidate, state: CaptureState) -> bool:
