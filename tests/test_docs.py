@@ -27,7 +27,7 @@ MANUAL = sorted(f"docs/{path.name}" for path in (ROOT / "docs").glob("*.md"))
 LISTED_PAGES = [*MANUAL, "CHANGELOG.md", "tests/benchmarks/README.md"]
 PAGES = ["README.md", *LISTED_PAGES, "tests/real_clients/README.md"]
 # The examples on these pages start in an empty project. The others start in the `shop`.
-FROM_SCRATCH = ("README.md", "docs/getting-started.md", "docs/memory.md")
+FROM_SCRATCH = ("README.md", "docs/getting-started.md", "docs/memory.md", "docs/brief.md")
 # These serve until they are stopped, or need the network, so only their arguments are checked.
 NOT_RUN = ("serve", "ui", "model download", "capture start")
 
