@@ -50,6 +50,13 @@ def stack_of(project, files):
         ({"tox.ini": "[testenv]\ncommands = trial", "setup.py": ""}, "tox"),
         ({"Cargo.toml": '[workspace]\nmembers = ["a"]'}, "cargo test --workspace"),
         ({"go.mod": "module till"}, "go test ./..."),
+        (
+            {"DESCRIPTION": "Package: till", "tests/testthat.R": ""},
+            "Rscript -e 'testthat::test_local()'",
+        ),
+        ({"DESCRIPTION": "A till.", "tests/testthat.R": ""}, None),
+        ({"Makefile.am": "TESTS = t/sums"}, "autoreconf -i && ./configure && make check"),
+        ({"Makefile.am": "bin_PROGRAMS = till"}, None),
         ({"Makefile": ".PHONY: test\ntest: build\n\tgo test", "go.mod": ""}, "make test"),
         ({"Makefile": "test:\n\t@echo TODO\n"}, None),
         ({"Makefile": "test:\n\tpython setup.py test\n"}, None),
@@ -140,3 +147,13 @@ def test_the_prompt_names_the_calls_that_fill_in_the_description(serve):
 
     for words in ("project_brief_content", "kind pattern", "kind convention", "the queue"):
         assert words in message["content"]["text"]
+
+
+def test_of_several_packages_the_one_with_the_projects_name_is_read(project):
+    main = f"packages/{project.root.name}"
+    files = {f"{main}/go.mod": "module till", "packages/other/Cargo.toml": "[package]"}
+
+    assert stack_of(project, files) == [
+        f"({main}/go.mod) Go",
+        f"({main}/go.mod) Test with `cd ./{main} && go test ./...`",
+    ]

@@ -53,6 +53,9 @@ def with_status(status):
         (f"# Queue\n\n**Status**: Accepted\n**Superseded by**: —\n\n{BODY}", "active"),
         (f"# Queue\n\n**Status**\n\nProposed\n\n{BODY}", "proposed"),
         (f"# Queue\n\n**Date:** 2025-04-27 | **Status:** Proposed\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n**Status** Proposed\n\n{BODY}", "proposed"),
+        (f"# Queue\n\n- Status - rejected at 10:00\n\n{BODY}", "rejected"),
+        (f"# Queue\n\nStatus codes are open to change.\n\n{BODY}", "active"),
         (f"# Queue\n\n## Status: Rejected\n\n{BODY}", "rejected"),
         (f'---\nstatus: "on hold"\n---\n# Queue\n\n{BODY}', "proposed"),
         (f"---\nstatus: accepted\nsuperseded_by: 7\n---\n# Queue\n\n{BODY}", "superseded"),
@@ -89,6 +92,8 @@ def test_a_record_has_its_status_and_is_in_the_brief_only_while_in_force(project
         ("0002-queue.adoc", "= Queue\n\n== Status\n\nAccepted\n\n== Decision\n\nUse Postgres.\n"),
         ("0002-queue/README.md", "# ADR: Queue\n\n## Decision\n\nUse **Postgres**.\n"),
         ("1.md", "# Queue\n\n## Decision\n\nRedis came up.\n\nWe will use Postgres."),
+        ("1.md", "# Queue\n\n## Decision\n\n___\n\nUse Postgres."),
+        ("1.md", "# Queue\n\n## Decision\n\nUse Postgres. The table is:\n```sql\njobs\n```"),
         ("queue.md", "---\ntitle: Queue\n---\n## Decision Outcome\n\nUse Postgres.\n"),
     ],
 )

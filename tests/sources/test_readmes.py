@@ -131,3 +131,20 @@ def test_a_readme_cannot_pass_for_a_part_of_the_brief_or_hide_text(project):
 
     assert "\n## Open tasks" not in brief
     assert "A till" in brief and "\x1b" not in brief and "\u202e" not in brief
+
+
+@pytest.mark.parametrize(
+    ("opening", "description"),
+    [
+        ("Till is a cash register for tea shops:", "Till is a cash register for tea shops."),
+        ("A cash register for tea shops", "A cash register for tea shops"),
+        ("Till is a cash register that can:", None),
+        ("Till is a register with the following parts:", None),
+        ("The aims of Till are", None),
+    ],
+)
+def test_a_sentence_above_a_list_counts_only_if_it_is_whole(project, opening, description):
+    put(project.root / "README.md", f"# Till\n\n{opening}\n\n- Sums\n\nThese all work offline.\n")
+
+    found = [line for line in project.brief().splitlines() if "(README.md)" in line]
+    assert found == ([f"- (README.md) {description}"] if description else [])

@@ -13,6 +13,7 @@ from memory_bank.storage import projects
 _OTHER_BUILD_FILE = re.compile(
     r"setup\.(?:py|cfg)|tox\.ini|Rakefile|CMakeLists\.txt|meson\.build|mix\.exs|build\.(?:sbt|zig)"
     r"|Package\.swift|pubspec\.yaml|project\.clj|settings\.gradle(?:\.kts)?|.+\.(?:slnx?|gemspec|cabal)"
+    r"|DESCRIPTION|Makefile\.am"
 )
 
 

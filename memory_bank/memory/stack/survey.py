@@ -41,6 +41,10 @@ def survey(project: ProjectFolder) -> Stack:
     pattern = _HALF_FOLDER if stack.languages else _PART_FOLDER
     for path in list(filter(pattern.fullmatch, sorted(top.folders)))[:_MOST_PARTS]:
         _add_package(stack, Package(project, path))
+    # A repository of several packages is often named for the main one. A shell will get this name.
+    if not stack.languages and re.fullmatch(r"\w[\w.-]*", project.root.name):
+        for parent in ("", "packages/"):
+            _add_package(stack, Package(project, parent + project.root.name))
     return stack
 
 

@@ -248,6 +248,14 @@ def _find_dart(package: Package) -> Toolchain | None:
     return Toolchain(Fact(program.title(), name), command)
 
 
+def _find_r(package: Package) -> Toolchain | None:
+    if not package.says("DESCRIPTION", r"^Package:"):
+        return None
+    has_tests = "testthat.R" in package.list_files("tests")
+    command = Fact("Rscript -e 'testthat::test_local()'", "DESCRIPTION") if has_tests else None
+    return Toolchain(Fact("R", "DESCRIPTION"), command)
+
+
 def _by_file(
     pattern: str, language: str, command: str, sign: str = ""
 ) -> Callable[[Package], Toolchain | None]:
@@ -273,6 +281,7 @@ _FINDERS = (
     _find_jvm,
     _find_dotnet,
     _find_dart,
+    _find_r,
     _by_file(r"mix\.exs", "Elixir", "mix test"),
     _by_file(r"build\.sbt", "Scala", "sbt test"),
     _by_file(r"project\.clj", "Clojure", "lein test"),
@@ -286,6 +295,9 @@ _FINDERS = (
         r"^(?i:enable_testing|include *\( *CTest)",
     ),
     _by_file(r"meson\.build", "Meson", "meson setup build && meson test -C build", r"^test\("),
+    _by_file(
+        r"Makefile\.am", "Autotools", "autoreconf -i && ./configure && make check", r"^TESTS\b"
+    ),
     # Libraries in C have one too, so it does not tell the language.
     _by_file(r"Package\.swift", "Swift Package Manager", "swift test", r"\.testTarget"),
     _find_deno,

@@ -62,7 +62,10 @@ class Prose:
     level: int = 0
     # How many of its characters are the text of links.
     linked: int = 0
+    # Some list is above it, however far.
     is_below_list: bool = False
+    # A list comes next.
+    is_above_list: bool = False
 
 
 def to_markdown(text: str, extension: str) -> str:
@@ -132,6 +135,10 @@ class _ProseReader(HTMLParser):
         if tag in self._depths:
             self._depths[tag] += 1
         self._has_seen_list |= tag == "li"
+        if tag in ("ul", "ol"):
+            # The white space between two blocks makes an empty one.
+            for prose in self.found[-2:]:
+                prose.is_above_list = True
         if _BLOCK_TAG.fullmatch(tag):
             self._start_prose(int(tag[1]) if tag[1:].isdigit() else 0)
         elif tag == "br":

@@ -47,6 +47,13 @@ _DEFINITION = re.compile(
 )
 # A heading that is used for its large type: "A till for small tea shops".
 _MOTTO = re.compile(r"An? (?:\S+ ){4}")
+# A sentence that ends so is finished only by the list below it.
+_UNFINISHED = re.compile(
+    r"\b(?:is|are|that|which|to|for|of|with|by|as|like|can|will|it|you|and|includ\w+|has|provides"
+    r"|supports|offers|features|below|follows|(?:following|these|two|three|four|several)(?: \S+){0,3})"
+    r"\W*$",
+    re.IGNORECASE,
+)
 _THIS_PROJECT = re.compile(r"this(?: \w+)?")
 _UNSPACED = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]")
 _SENTENCE_END = re.compile(r"(?<!\b[a-zA-Z])(?<!\bvs)[.!?](?= |$)|[。！？]")
@@ -114,8 +121,11 @@ def _select_statement(block: Prose) -> str:
     text = block.text
     if block.linked > len(text) * _MOST_LINKED_SHARE or text.count("|") > 1:
         return ""
-    if text.endswith((":", "：")):
-        text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
+    if block.is_below_list and text.startswith(("These ", "Those ")):
+        return ""
+    is_unfinished = block.is_above_list and text[-1:].isalpha() and _UNFINISHED.search(text)
+    if is_unfinished or text.endswith((":", "：")):
+        text = _drop_lead_in(text)
     first_sentence = _SENTENCE_END.split(text)[0]
     is_long_enough = (
         sum(any(map(str.isalnum, word)) for word in text.split()) >= _FEWEST_WORDS
@@ -124,6 +134,16 @@ def _select_statement(block: Prose) -> str:
     if not is_long_enough or _ASIDE.search(first_sentence):
         return ""
     return text
+
+
+def _drop_lead_in(text: str) -> str:
+    """Drop the last sentence, unless it is the only one, and says "X is a ..." in full."""
+    if ends := [end.end() for end in _SENTENCE_END.finditer(text)]:
+        return text[: ends[-1]]
+    definition = _DEFINITION.match(text)
+    if definition and " is a" in definition[0] and not _UNFINISHED.search(text):
+        return f"{text[:-1].rstrip()}."
+    return ""
 
 
 def _defines(text: str, names: set[str], is_introduction: bool) -> bool:

@@ -18,7 +18,7 @@ _MOST_PREAMBLE = 2
 
 _FENCED = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
 # Stands for fenced code. Like a table, it is never quoted.
-_CODE = "\n|\n"
+_CODE = "\n\n|\n\n"
 # Comments, and what has been struck out.
 _UNSAID = re.compile(r"<!--.*?(?:-->|\Z)|~~[^~\n]+~~", re.DOTALL)
 # "## Title", a title with a line below it, or "**Status**" on a line of its own.
@@ -29,6 +29,11 @@ _HEADING = re.compile(
 )
 # "- Status: accepted" or "**Date**: 2025-04-27"
 _FIELD = re.compile(r"[\s>*_+-]*(?P<name>[^\W_][\w -]{1,24}?)[*_ ]*[:：][*_: ]*(?P<value>.*)")
+# "**Status** Accepted" or "Status - Accepted"
+_FIELD_WITHOUT_COLON = re.compile(
+    rf"[\s>*_+-]*(?P<name>{vocabulary.STATUS_LABEL}|date)(?:[*_]+\s|[*_]*\s+[-–—=]\s)(?P<value>.*)",
+    re.IGNORECASE,
+)
 _BETWEEN_FIELDS = re.compile(r" [|·•] (?=[*_]*\w+[*_]*:)")
 _STATUS_NAME = re.compile(rf"(?:(?:adr|decision|current) )?{vocabulary.STATUS_LABEL}")
 _DATE_NAME = re.compile(r"(?:decision )?date|datum|fecha|decided(?: on)?|created")
@@ -163,8 +168,9 @@ def _list_fields(section: _Section) -> Iterator[tuple[str, str]]:
             if re.search(r"\w", line):
                 rows.append(tables.cells_of(line))
             continue
-        for field in filter(None, map(_FIELD.match, _BETWEEN_FIELDS.split(line))):
-            yield vocabulary.plain(field["name"]), field["value"].strip()
+        for part in _BETWEEN_FIELDS.split(line):
+            if field := _FIELD_WITHOUT_COLON.match(part) or _FIELD.match(part):
+                yield vocabulary.plain(field["name"]), field["value"].strip()
     if _DATE_NAME.fullmatch(vocabulary.plain(section.title)) and section.lines:
         yield "date", section.lines[0]
     # A table's names may run along its top, or down its side.
@@ -252,13 +258,23 @@ def _find_ruling(sections: list[_Section]) -> str | None:
     section = next((section for section in sections if _is_ruling_heading(section.title)), None)
     if not section:
         return None
-    paragraphs = [text.strip() for text in re.split(r"\n\s*\n", section.text) if text.strip()]
+    paragraphs = [text.strip() for text in re.split(r"\n\s*\n", section.text)]
+    paragraphs = [text for text in paragraphs if text.strip("-_* ")]
     # The first may only weigh an option that lost.
     choices = [n for n, text in enumerate(paragraphs[:_MOST_PREAMBLE]) if _CHOICE.search(text)]
     text, following, *_ = [*paragraphs[min(choices, default=0) :], "", ""]
     if text.startswith("|"):
         return ""
-    if text.rstrip("*_").endswith((":", "because", "：")) and _LIST_MARKER.match(following):
+    if _leads_on(text) and not following.startswith("|"):
         text += f"\n{following}"
     first, *items = _LIST_MARKER.split(text)
-    return " ".join([first, "; ".join(item.strip().rstrip(".;,") for item in items)])
+    listed = "; ".join(item.strip().rstrip(".;,") for item in items).replace(":; ", ": ")
+    ruling = f"{first} {listed}".strip()
+    if _leads_on(ruling):
+        # What it announces is code or a table.
+        return "".join(re.split(r"(?<=[.;。])(\s)", ruling)[:-1]).rstrip("; ")
+    return ruling
+
+
+def _leads_on(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "because", "："))
