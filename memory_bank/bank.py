@@ -170,14 +170,19 @@ class Bank:
         draft = Draft(self._parsed_files)
         result = plan(draft)
         guard.check(draft)
+        if held.private or not any(is_private(change.name) for change in draft.changes()):
+            return self._commit(draft, result, held)
+        # Other worktrees write to these too, and may have done so before we have their lock.
+        with private_notes.hold(self.tree.find_private_folder()) as private:
+            held = replace(held, private=private)
+            private_notes.remember_origin(self.folder, held.scratch)
+            self._rescue_left_overs(private.scratch, held)
+            if draft.has_seen_every_change():
+                return self._commit(draft, result, held)
+            return self._attempt(plan, held)
+
+    def _commit(self, draft: Draft, result: T, held: lock.Held) -> Written[T]:
         changes = draft.changes()
-        if not held.private and any(is_private(change.name) for change in changes):
-            # Other worktrees write to these too, so the plan is made again under their lock.
-            with private_notes.hold(self.tree.find_private_folder()) as private:
-                held = replace(held, private=private)
-                private_notes.remember_origin(self.folder, held.scratch)
-                self._rescue_left_overs(private.scratch, held)
-                return self._attempt(plan, held)
         transaction = Transaction(self.journal, held)
         try:
             records = transaction.commit(changes)

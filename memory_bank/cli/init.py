@@ -92,6 +92,7 @@ def _describe_findings(scope: Scope) -> Iterator[str]:
         yield f"{clip(', '.join(folders), _LONGEST_LIST)}: decision records ({counts})"
     if documents.rules:
         yield f"{clip(', '.join(documents.rules), _LONGEST_LIST)}: rules, which are only searched"
+    yield from documents.warnings
 
 
 def _offer_git(options: Options, scope: Scope) -> None:

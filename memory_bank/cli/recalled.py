@@ -8,6 +8,7 @@ from memory_bank.cli import output
 from memory_bank.cli.options import Options, limit_option, pass_options, shared_options
 from memory_bank.memory.brief.masking import MaskedBank
 from memory_bank.memory.entries.catalog import Catalog, short_label
+from memory_bank.memory.own_documents import find_own_document
 from memory_bank.memory.recall import log
 
 _LONGEST_LABEL = 100
@@ -33,6 +34,8 @@ def recalled(options: Options, limit: int) -> None:
             cause += f", by {', '.join(record.matched)}"
         output.line(f"{_get_time(record):%Y-%m-%d %H:%M}  {record.client}  {cause}")
         entries = [entry for catalog in catalogs for entry in catalog.with_id(record.id)]
+        if not entries and (found := find_own_document(scope, record.id)):
+            entries = [found[1]]
         label = short_label(entries[0], _LONGEST_LABEL) if entries else "(no longer in the bank)"
         output.line(f"  {record.id}  {label}")
 

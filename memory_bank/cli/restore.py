@@ -1,5 +1,8 @@
 """The restore command. No tool does this: undoing a write is a person's decision."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+
 import click
 
 from memory_bank.cli import output
@@ -13,6 +16,7 @@ from memory_bank.storage.trash import Record
 from memory_bank.tools.replies import Reply, success
 
 _LINES_IN_PREVIEW = 10
+_MOST_ROWS_FOR_A_WRITE = 3
 # The key of each column in a row's description, and its heading.
 _COLUMNS = {
     "id": "Id",
@@ -115,13 +119,27 @@ def _list_all(options: Options, scope: Scope, everywhere: bool) -> None:
     rows += [_describe_record(record) for record in trash.records(whole_repository=everywhere)]
     options.exit_if_json({"trash": rows})
     if rows:
-        output.table(list(_COLUMNS.values()), [[row[key] for key in _COLUMNS] for row in rows])
+        cells = [[row[key] for key in _COLUMNS] for row in _fold(rows)]
+        output.table(list(_COLUMNS.values()), cells)
     elif everywhere:
         output.note("The trash is empty.")
     else:
         output.note(
             "The trash is empty. With --all, a renamed bank's or removed worktree's is listed too."
         )
+
+
+def _fold(rows: list[Reply]) -> Iterator[Reply]:
+    """Give a write that changed many files one row, since one id undoes it all."""
+    by_id = defaultdict(list)
+    for row in rows:
+        by_id[row["id"]].append(row)
+    for group in by_id.values():
+        if len(group) <= _MOST_ROWS_FOR_A_WRITE:
+            yield from group
+        else:
+            lines = sum(row["lines"] for row in group)
+            yield group[0] | {"file": f"{len(group):,} files", "lines": lines}
 
 
 def _describe_record(record: Record) -> Reply:

@@ -78,5 +78,6 @@ def save(options: Options, /, kind: str, text: str, **others: Any) -> None:
         output.line(f"Saved to {saved.file}. Id: {saved.id}")
     for entry in saved.similar:
         label = short_label(entry, save_tool.SIMILAR_LABEL_LENGTH)
-        output.warning(f"Similar to {entry.id}: {mark_if_private(label, entry.private)}")
+        name = entry.file if entry.collection else entry.id
+        output.warning(f"Similar to {name}: {mark_if_private(label, entry.private)}")
     output.warnings(saved.warnings)

@@ -73,6 +73,8 @@ _HASH_BYTES = 15
 
 # The names and values in an entry's bookkeeping comment: (("id", "k3f9x2ab"), ("kind", "task")).
 Fields = tuple[tuple[str, str], ...]
+# Marks a passage of a project's file that teammates lack. No note can have a name with a space.
+UNSHARED = ("not shared", "yes")
 
 
 class Link(NamedTuple):
@@ -131,8 +133,8 @@ class Entry(NamedTuple):
 
     @property
     def private(self) -> bool:
-        """Return whether this is one of its reader's private notes."""
-        return is_private(self.file)
+        """Return whether this is one of its reader's private notes, or marked as unshared."""
+        return is_private(self.file) or UNSHARED in self.fields
 
     @property
     def is_imported(self) -> bool:

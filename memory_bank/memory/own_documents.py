@@ -1,9 +1,10 @@
 """Read the project's own README, decision records and rules."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory import criteria
 from memory_bank.memory.scope import Scope
@@ -16,7 +17,12 @@ if TYPE_CHECKING:
 def find_own_document(scope: Scope, reference: str) -> "tuple[Document, Entry] | None":
     """Return the record or passage with this id, or the first at this path, with its document."""
     documents = read_project(scope)
-    return find_passage(documents.files.values(), reference) if documents else None
+    if not documents or not (found := find_passage(documents.files.values(), reference)):
+        return None
+    document, _ = found
+    marked = documents.mark_private(list(document.entries))
+    lines = dict(zip(marked, document.entries.values(), strict=True))
+    return find_passage([replace(document, entries=lines)], reference)
 
 
 def find_passage(
@@ -31,13 +37,16 @@ def find_passage(
     return None
 
 
+def list_record_names(scope: Scope) -> set[str]:
+    """Return all that a note's text may call a decision record: its id, or its file's name."""
+    documents = read_project(scope)
+    names = set()
+    for record in documents.records if documents else []:
+        path = PurePosixPath(record.entry.file)
+        names |= {record.entry.id, path.name, path.stem, str(path.with_suffix(""))}
+    return names
+
+
 def read_project(scope: Scope) -> "ProjectDocuments | None":
     """Return them as they are now, or None if the bank has no project or none may be read."""
-    location = scope.bank.location
-    collection = scope.workspaces.library.of_project(location)
-    if not collection:
-        return None
-    try:
-        return collection.catch_up(location.folder)
-    except BankError:
-        return None  # The user's settings cannot be read, and might restrict any folder.
+    return scope.workspaces.library.read_project(scope.bank.location)

@@ -100,6 +100,15 @@ class Draft:
                 documents.pop(name, None)
         return documents
 
+    def has_seen_every_change(self) -> bool:
+        """Say whether the draft has swept the bank, and no file has come, gone or changed since."""
+        if self._snapshot is None:
+            return False
+        now = self._parsed_files.refresh().as_written
+        return now.keys() == self.swept.keys() and all(
+            now[name].source == old.source for name, old in self.swept.items()
+        )
+
     def open(self, file_name: str) -> Document:
         """Return the file that a caller's name means, or an empty document if it would be new."""
         name = self.tree.target(file_name, self._spellings)

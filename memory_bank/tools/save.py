@@ -37,7 +37,7 @@ def to_reply(call: Call, saved: Saved) -> Reply:
         return reply | unless_empty(message=" ".join(saved.remarks))
     similar = [
         {"id": entry.id, "content": short_label(entry, SIMILAR_LABEL_LENGTH)}
-        | unless_empty(private=entry.private)
+        | unless_empty(private=entry.private, file=entry.file if entry.collection else "")
         for entry in saved.similar
     ]
     advice = if_offered(
@@ -45,6 +45,8 @@ def to_reply(call: Call, saved: Saved) -> Reply:
         "and links supersedes:OLD_ID.",
         "The bank has similar entries.",
     )
+    if all(entry.collection for entry in saved.similar):
+        advice = "The project has a similar decision record. To change that, edit its file."
 
     def build(count: int) -> Reply:
         return reply | {"similar": similar[:count], "message": " ".join([*saved.remarks, advice])}

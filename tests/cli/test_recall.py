@@ -465,3 +465,51 @@ def test_a_large_bank_gets_its_cards_in_steps(chat, project, monkeypatch):
 
     assert progress[0] == 2 and progress == sorted(progress)
     assert box.load_cards(ids).keys() == set(ids)
+
+
+RECORD = """# 2. Sign webhooks
+
+Status: accepted
+
+## Context
+
+The quince marmalade recipe was lost.
+
+## Decision
+
+We will sign each webhook delivery with Ed25519.
+"""
+ABOUT_THE_RECORD = "Can we sign webhook delivery with HMAC?"
+
+
+def test_a_prompt_brings_a_decision_record_by_its_ruling_while_it_is_in_force(chat, project):
+    path = put(project.root / "docs/adr/0002-sign.md", RECORD)
+
+    assert not chat.ask("Where is the quince marmalade recipe?")
+    assert "(decision, docs/adr) Sign webhooks: We will sign" in chat.ask(ABOUT_THE_RECORD)
+    assert not chat.ask(ABOUT_THE_RECORD)
+    assert b"Sign webhooks" in project.run("recalled").stdout
+
+    put(path, RECORD.replace("accepted", "deprecated"))
+    assert not Chat(project, "s2").ask(ABOUT_THE_RECORD)
+    put(path.with_name("0003-sign.md"), RECORD.replace("Ed25519", "Dilithium"))
+    assert "Dilithium" in Chat(project, "s3").ask(ABOUT_THE_RECORD)
+
+
+def test_a_first_folder_of_records_is_recalled_from_the_next_brief_on(chat, project):
+    assert not chat.ask(ABOUT_THE_RECORD)
+    put(project.root / "docs/adr/0002-sign.md", RECORD)
+
+    chat.start()
+
+    assert not chat.ask(ABOUT_THE_RECORD)  # The brief has shown it.
+    assert "Ed25519" in Chat(project, "s2").ask(ABOUT_THE_RECORD)
+
+
+def test_a_record_is_not_recalled_once_its_folder_is_restricted(chat, project):
+    put(project.root / "docs/adr/0002-sign.md", RECORD)
+    assert chat.ask(ABOUT_THE_RECORD)
+
+    project.run("collection", "add", "board", str(project.root / "docs"), "--restricted")
+
+    assert not Chat(project, "s2").ask(ABOUT_THE_RECORD)

@@ -22,8 +22,10 @@ from support.strategies import texts
 
 from memory_bank import limits
 from memory_bank.markdown import items
+from memory_bank.memory.importing.writing import Writer
 from memory_bank.memory.operations.import_store import import_store
 from memory_bank.memory.scope import Scope
+from memory_bank.storage import private_notes
 
 TOKEN = "ghp_" + "k3F9x2Ab7Hq2" * 3
 every_format = pytest.mark.parametrize("fill", FILLERS.values(), ids=FILLERS)
@@ -193,8 +195,6 @@ def test_basic_memory_keeps_its_words_dates_tags_and_relations(project, source):
     assert brewing["time"] == "2025-03-04T10:00:00+02:00"
     assert links_from(project, brewing["id"]) == {
         ("links_to", found["Water Quality"]),
-        ("links_to", found["Grinder"]),
-        ("links_to", found["Cake"]),
         ("requires", found["Grinder"]),
         ("pairs_well_with", found["Cake"]),
         ("inspired_by", found["Grinder"]),
@@ -556,3 +556,51 @@ def test_the_trash_keeps_every_page_of_an_undone_import(project, source):
     project.restore(write_id)
     trashed = [record.file for record in project.scope.bank.trash.records()]
     assert sum("/part-" in file for file in trashed) == 2
+
+
+def test_a_relation_with_a_context_or_a_quoted_label_is_one_link(project, source):
+    text = '- requires [[Grinder]] (burr)\n- "pairs with" [[Water]]\n\nThat is all.'
+    put_basic_note(source, "Coffee", text, more="tags: '#hot #drink'\n")
+    put_basic_note(source, "Grinder", "Burrs.")
+    put_basic_note(source, "Water", "Soft.")
+
+    pages = ids(bring(project, source))
+
+    assert links_from(project, pages["Coffee"]) == {
+        ("requires", pages["Grinder"]),
+        ("pairs_with", pages["Water"]),
+    }
+    assert len(project.links(pages["Water"])) == 1
+    assert project.get(pages["Coffee"])["tags"] == ["hot", "drink"]
+
+
+def test_an_undone_import_leaves_no_folder_and_one_row_in_the_trash(project, source):
+    graph = put_graph(source / "memory.jsonl", *(entity(f"Shop {n}") for n in range(5)))
+
+    project.run("restore", bring(project, graph)["write_id"])
+
+    assert not (project.folder / "imported").exists()
+    [row] = project.run("restore").stdout.splitlines()
+    assert b"6 files" in row
+
+
+def test_a_private_import_is_planned_again_only_if_the_bank_has_changed(
+    project, source, monkeypatch
+):
+    project.save("note", "The bank has been written to.")
+    runs = []
+    run = Writer.run
+    monkeypatch.setattr(Writer, "run", lambda *given: runs.append(1) or run(*given))
+    graph = put_graph(source / "memory.jsonl", entity("Shop"))
+    bring(project, graph, "--private")
+    assert len(runs) == 1
+
+    hold = private_notes.hold
+
+    def hold_after_another_worktree(folder):
+        put(folder / "other.md", "- Written meanwhile.\n")
+        return hold(folder)
+
+    monkeypatch.setattr(private_notes, "hold", hold_after_another_worktree)
+    bring(project, put_graph(graph, entity("Till")), "--private")
+    assert len(runs) == 3

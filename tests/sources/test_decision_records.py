@@ -207,3 +207,41 @@ def test_a_brief_with_500_records_keeps_its_size_and_the_banks_own_notes(project
     assert f"Decisions ({500 - brief.count('(docs/adr)')} more)" in brief
     assert "Rule 7:" not in brief
     assert "Bears on this task\n- (decision, docs/adr) Rule 7:" in project.brief(task="Drop blend7")
+
+
+def test_a_saved_decision_is_compared_with_the_records_in_force(project):
+    record(project, "# 2. Use Postgres for the job queue\n\n## Context\n\nUse Redis for the cache.")
+    record(project, "# 1. Use Kafka for the job queue\n\nStatus: rejected", "docs/adr/0001-old.md")
+    [held] = project.search(kind="decision", status="active")
+
+    saved = project.ok("save_memory", kind="decision", content="Use Redis for the job queue")
+    other = project.ok("save_memory", kind="decision", content="Use Memcached for the cache")
+
+    assert saved["contradicts"] == [held["id"]]
+    assert "contradicts docs/adr/0002-queue.md" in saved["warnings"][0]
+    assert [(each["id"], each["file"]) for each in saved["similar"]] == [(held["id"], held["file"])]
+    assert "supersedes" not in saved["message"]
+    assert not other.keys() & {"contradicts", "similar"}
+
+
+def test_a_note_that_names_a_record_has_no_broken_link(project):
+    record(project, with_status("Accepted"))
+    [hit] = project.search(kind="decision")
+    project.save("note", f"See [[{hit['id']}]], [[0002-queue]], [[{hit['file']}]] and [[0003-x]]")
+
+    findings = project.ok("maintain_memory", action="check")["findings"]
+
+    [broken] = [each for each in findings if each["check"] == "broken_link"]
+    assert "0003-x" in str(broken)
+
+
+def test_a_record_that_git_ignores_is_marked_as_private(project):
+    record(project, with_status("Accepted"))
+    record(project, with_status("Accepted"), "docs/adr/0003-mine.md")
+    put(project.root / ".gitignore", "*-mine.md\n")
+
+    hits = {hit["file"]: hit.get("private") for hit in project.search("postgres")}
+
+    assert hits == {"docs/adr/0002-queue.md": None, "docs/adr/0003-mine.md": True}
+    assert project.get("docs/adr/0003-mine.md")["private"]
+    assert project.brief().count("(private, docs/adr)") == 1

@@ -68,10 +68,12 @@ def write(client: str, event: Event, payload: bytes, launch: Launch, off: frozen
 
 def _write_brief(client: str, event: Event, place: _Place, conversation: Conversation) -> str:
     from memory_bank.cli.clients import brief_text  # It imports most of the program.
+    from memory_bank.memory.recall import records
 
     conversation.add(Mark.BEGUN)
     text = brief_text.write(client, place.launch, place.folder, event.task)
     conversation.add(Mark.SHOWN, seen.list_in_brief(text))
+    records.renew(place.location)
     return text
 
 

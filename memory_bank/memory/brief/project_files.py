@@ -33,7 +33,8 @@ class ProjectFiles:
         self._documents = documents
         self._stack = survey.survey(documents.folder) if documents else Stack()
         self._records = documents.records if documents else []
-        self._in_force = [record for record in self._records if record.entry.status == "active"]
+        self._in_force = documents.in_force if documents else []
+        self._abridged = abridge_records(documents) if documents else {}
         self._most_shown = max(room // _ROOM_FOR_A_RECORD, _FEWEST_RECORDS)
 
     def describe_project(self) -> Part:
@@ -61,8 +62,8 @@ class ProjectFiles:
             by_folder[record.folder].append(record)
         # The folder nearest the top is the whole project's.
         folders = sorted(by_folder, key=lambda folder: (folder.count("/"), folder))
-        newest = interleave(map(_abridge, by_folder[name][: self._most_shown]) for name in folders)
-        return newest[: self._most_shown]
+        newest = interleave(by_folder[name][: self._most_shown] for name in folders)
+        return [self._abridged[record.entry.id] for record in newest[: self._most_shown]]
 
     def count_other_decisions(self, offered: Iterable[Entry]) -> int:
         """Count the records in force that are not among these entries."""
@@ -71,8 +72,7 @@ class ProjectFiles:
 
     def abridge(self, hits: Iterable[Entry]) -> list[Entry]:
         """Return the hits of a search, with each record among them as `list_decisions` gives it."""
-        records = {record.entry.id: record for record in self._in_force}
-        return [_abridge(records[hit.id]) if hit.id in records else hit for hit in hits]
+        return [self._abridged.get(hit.id, hit) for hit in hits]
 
     def report_others(self) -> Part:
         """Return a part with no lines, so that "Left out" counts the records not in force."""
@@ -91,6 +91,12 @@ class ProjectFiles:
         }
         missing = [subject for subject, found in is_present.items() if not found]
         return Part.from_lines(parts.UNDESCRIBED, [_word_suggestion(missing)] if missing else [])
+
+
+def abridge_records(documents: ProjectDocuments) -> dict[str, Entry]:
+    """Return each record in force by its id, cut to its title and its ruling."""
+    entries = documents.mark_private([_abridge(record) for record in documents.in_force])
+    return {entry.id: entry for entry in entries}
 
 
 def _word_suggestion(missing: Sequence[str]) -> Line:

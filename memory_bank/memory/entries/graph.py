@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from memory_bank.markdown.entry import SUPERSEDES, Entry, Link
+from memory_bank.markdown.entry import PLAIN_LINK, SUPERSEDES, Entry, Link
 from memory_bank.memory.entries.catalog import Catalog, is_file
 
 
@@ -112,8 +112,8 @@ class Graph:
         return PlanProgress(counts["done"], counts.total())
 
     def _connections_of(self, entry: Entry, *, is_start: bool = True) -> Iterator[Connection]:
-        for link in entry.links:
-            yield Connection(link, "out", self.catalog.candidates(link.target, entry.file))
+        for link, ends in self._resolve_links(entry):
+            yield Connection(link, "out", ends)
         backlinks = self.incoming(entry)
         # People link file to file. So a chain that has reached a hand-written paragraph goes on
         # with the links to that paragraph's file.
@@ -122,12 +122,25 @@ class Graph:
         for link, source in backlinks:
             yield Connection(link, "in", [source])
 
+    def _resolve_links(self, entry: Entry) -> list[tuple[Link, list[Entry]]]:
+        """Return each link with where it leads, less a mention of what a relation leads to too."""
+        links = [(link, self.catalog.candidates(link.target, entry.file)) for link in entry.links]
+        related = {
+            ends[0].id for link, ends in links if len(ends) == 1 and link.relation != PLAIN_LINK
+        }
+        return [
+            (link, ends)
+            for link, ends in links
+            if link.relation != PLAIN_LINK or len(ends) != 1 or ends[0].id not in related
+        ]
+
     @cached_property
     def _backlinks(self) -> dict[str, list[Backlink]]:
         by_target_id: dict[str, list[Backlink]] = {}
         for entry in self.catalog:
-            for link in entry.links:
-                ends = self.catalog.candidates(link.target, entry.file)
+            if not entry.links:
+                continue
+            for link, ends in self._resolve_links(entry):
                 if len(ends) == 1:
                     by_target_id.setdefault(ends[0].id, []).append(Backlink(link, entry))
         return by_target_id

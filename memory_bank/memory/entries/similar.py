@@ -1,7 +1,9 @@
 """Find the entries that say nearly what a new one does, which its author may want to supersede."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC
+from typing import NamedTuple, Self
 
 from memory_bank.markdown.entry import Entry
 from memory_bank.search import by_meaning, ranking, scoring, words
@@ -23,6 +25,20 @@ _CANDIDATES = 30
 _MOST_RETURNED = 5
 # Words count as the same if this many of their first letters are.
 _STEM_LENGTH = 5
+
+
+class _Wording(NamedTuple):
+    """The stems of a text and of its first sentence: two rulings on a matter differ in reasons."""
+
+    whole: set[str]
+    opening: set[str]
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        return cls(_stems(text), _stems(_first_sentence(text)))
+
+    def compare(self, other: Self) -> float:
+        return max(_overlap(self.whole, other.whole), _overlap(self.opening, other.opening))
 
 
 def find_similar(bank: Searchable, entry: Entry) -> list[Entry]:
@@ -52,20 +68,25 @@ def find_similar(bank: Searchable, entry: Entry) -> list[Entry]:
     return sorted(in_force, key=lambda other: -scores[other])[:_MOST_RETURNED]
 
 
+def select_similar(statements: Mapping[Entry, Iterable[str]], entry: Entry) -> list[Entry]:
+    """Return a few of some other entries, by how like `entry` any of their statements is."""
+    wording = _Wording.of(_compared_text(entry))
+    scores = {
+        other: max(wording.compare(_Wording.of(text)) for text in texts)
+        for other, texts in statements.items()
+    }
+    alike = [other for other in scores if scores[other] >= _SIMILAR_IN_WORDS]
+    return sorted(alike, key=lambda other: -scores[other])[:_MOST_RETURNED]
+
+
 def _score_by_words(source: Source, entry: Entry) -> dict[Entry, float]:
-    """Compare whole texts and first sentences, as two rulings on one matter differ in reasons."""
     text = _compared_text(entry)
     terms = words.parse(text[:_SEARCHED_CHARACTERS]).terms
     (matches,) = scoring.by_keyword([source.index], terms, _RAREST_WORDS)
-    stems = _stems(text)
-    opening_stems = _stems(_first_sentence(text))
+    wording = _Wording.of(text)
     scores = {}
     for other in ranking.top(source, matches, _CANDIDATES):
-        other_text = _compared_text(other)
-        score = max(
-            _overlap(stems, _stems(other_text)),
-            _overlap(opening_stems, _stems(_first_sentence(other_text))),
-        )
+        score = wording.compare(_Wording.of(_compared_text(other)))
         if score >= _SIMILAR_IN_WORDS:
             scores[other] = score
     return scores

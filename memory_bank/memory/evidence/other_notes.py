@@ -24,7 +24,8 @@ _ONLY_IN_PART = re.compile(
 )
 
 
-def _read_stances(entry: Entry) -> tuple[stances.Stance, ...]:
+def read_stances(entry: Entry) -> tuple[stances.Stance, ...]:
+    """Return what a decision or rule in force is for and against."""
     if entry.kind not in RULING_KINDS or entry.status != "active" or entry.is_search_only:
         return ()
     found = stances.read(wording.headline(entry))
@@ -37,18 +38,18 @@ def _recall_stances(case: Case, entry: Entry) -> tuple[stances.Stance, ...]:
     """Keep stances with the index for the hundreds in a brief, but not for a search's few."""
     document = case.snapshot.documents.get(entry.file)
     if case.is_glance or entry.kind not in RULING_KINDS or not document:
-        return _read_stances(entry)
+        return read_stances(entry)
     if entry not in document.entries:
-        return _read_stances(entry)
+        return read_stances(entry)
     return tuple(map(stances.Stance._make, document.recall_of(entry, _pack_stances)))
 
 
 def _pack_stances(_: Document, entry: Entry) -> list[tuple[Any, ...]]:
-    return list(map(tuple, _read_stances(entry)))
+    return list(map(tuple, read_stances(entry)))
 
 
 def _list_stance_keys(entry: Entry) -> Iterator[Hashable]:
-    for stance in _read_stances(entry):
+    for stance in read_stances(entry):
         yield (stance.is_against, stance.choice)
         if stance.is_exclusive:
             yield stance.subject
@@ -87,7 +88,7 @@ def list_opponents(case: Case, entry: Entry) -> list[Entry]:
         for other in case.look_up(_list_stance_keys, keys)
         if other.id != entry.id
         and _may_speak_of(other, entry)
-        and any(stances.disagree(ours, theirs) for ours in own for theirs in _read_stances(other))
+        and any(stances.disagree(ours, theirs) for ours in own for theirs in read_stances(other))
         and not _are_kept_apart(entry, other)
     ]
 

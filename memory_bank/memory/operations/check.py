@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from memory_bank import limits
@@ -14,6 +14,7 @@ from memory_bank.markdown.document import Document
 from memory_bank.memory import inputs
 from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.memory.evidence.checker import Checker
+from memory_bank.memory.own_documents import list_record_names
 from memory_bank.memory.recovery import notice
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.memory.upkeep import archiving, changed_since, checks, folding, stripped
@@ -113,7 +114,9 @@ def open_bank(scope: Scope) -> CheckedBank:
     snapshot = scope.bank.refresh()
     list_losses = partial(notice.list_recent, scope.bank, Catalog(snapshot.documents))
     checker = Checker(scope.bank, snapshot, scope.read_code)
-    return CheckedBank(scope.bank.location, scope.bank.tree, snapshot, checker, list_losses)
+    list_names = cache(partial(list_record_names, scope))
+    bank = scope.bank
+    return CheckedBank(bank.location, bank.tree, snapshot, checker, list_losses, list_names)
 
 
 def _require_bank(scope: Scope) -> None:

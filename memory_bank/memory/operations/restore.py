@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from pathlib import PurePosixPath
 
 from memory_bank.errors import BankError, clip, nearest, quoted
-from memory_bank.markdown.entry import random_id
+from memory_bank.markdown.entry import PRIVATE_FOLDER, random_id
 from memory_bank.memory import inputs
+from memory_bank.memory.importing import matching
 from memory_bank.memory.recovery import notice
 from memory_bank.memory.recovery.losses import Loss, find_losses, with_companions
 from memory_bank.memory.recovery.redo import Redo
@@ -114,10 +116,20 @@ def _undo_records(scope: Scope, records: Sequence[Record]) -> Undone:
         return Undone(undoing.run(), undoing.cautions)
 
     written = scope.bank.change(plan)
+    _remove_emptied_folders(scope, records)
     remarks = _mention_trash(written.result.remarks, written.trash_id)
     catalog = scope.catalog()
     ids = [id for record in records for id in record.changed if catalog.with_id(id)]
     return Undone(remarks, written.result.cautions, written.write_id, ids)
+
+
+def _remove_emptied_folders(scope: Scope, records: Sequence[Record]) -> None:
+    """Remove the empty folders of an undone import. Any other may be a person's own."""
+    folders = {folder for record in records for folder in PurePosixPath(record.file).parents}
+    for folder in sorted(map(str, folders), reverse=True):
+        if folder.removeprefix(PRIVATE_FOLDER).partition("/")[0] == matching.FOLDER:
+            with suppress(OSError, BankError):
+                scope.bank.tree.path(folder).rmdir()
 
 
 @operation

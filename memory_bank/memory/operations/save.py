@@ -29,6 +29,7 @@ from memory_bank.memory.entries.replay import FirstAnswer
 from memory_bank.memory.entries.saving import NewEntry, Placed
 from memory_bank.memory.entries.similar import find_similar
 from memory_bank.memory.evidence.checker import Checker
+from memory_bank.memory.own_documents import read_project
 from memory_bank.memory.results import StoredEntry
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage.draft import Draft
@@ -37,6 +38,7 @@ from memory_bank.storage.parsed_files import Snapshot
 _MOST_FOCUS_IDS = 5
 _MOST_NAMED = 10
 _LONGEST_LINK_LIST = 200
+_LONGEST_PATH = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,8 +165,10 @@ def save(
         return replace(saved, duplicate=True)
     saved = _with_opponents(scope, drafted, saved)
     if drafted.placed.how == "replaced":
-        return replace(saved, replaced=True, trash_id=written.trash_id)
-    return replace(saved, similar=_list_similar(scope, drafted, author.zone))
+        saved = replace(saved, replaced=True, trash_id=written.trash_id)
+    else:
+        saved = replace(saved, similar=_list_similar(scope, drafted, author.zone))
+    return _with_records(scope, entry, saved, author.zone)
 
 
 @operation
@@ -266,6 +270,31 @@ def _with_opponents(scope: Scope, drafted: _Drafted, saved: Saved) -> Saved:
     named = "; ".join(f'{other.id} "{short_label(other)}"' for other in opponents)
     warnings = [*saved.warnings, f"This contradicts {named}. {advice}"]
     return replace(saved, contradicts=[other.id for other in opponents], warnings=warnings)
+
+
+def _with_records(scope: Scope, entry: Entry, saved: Saved, zone: tzinfo) -> Saved:
+    """Add the project's decision records that the new entry repeats or goes against."""
+    documents = read_project(scope) if entry.kind in RULING_KINDS else None
+    if not (documents and documents.records):
+        return saved
+    from memory_bank.memory.entries.rival_records import find_rivals  # Few projects have any.
+
+    rivals = find_rivals(documents, entry)
+    if not saved.replaced:
+        similar = [StoredEntry.of(record, zone, 1) for record in rivals.similar]
+        saved = replace(saved, similar=[*saved.similar, *similar])
+    opposed = rivals.opposed[:_MOST_NAMED]
+    if not opposed:
+        return saved
+    named = "; ".join(
+        f'{clip(other.file, _LONGEST_PATH)} "{short_label(other)}"' for other in opposed
+    )
+    warning = f"This contradicts {named}. If that no longer holds, change its status in that file."
+    return replace(
+        saved,
+        contradicts=[*saved.contradicts, *(other.id for other in opposed)],
+        warnings=[*saved.warnings, warning],
+    )
 
 
 def _list_similar(scope: Scope, drafted: _Drafted, zone: tzinfo) -> list[StoredEntry]:

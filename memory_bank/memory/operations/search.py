@@ -77,6 +77,8 @@ class _NamedTarget(NamedTuple):
     target: Target
     # None for a collection.
     checker: Checker | None = None
+    # Only for a project's own documents.
+    documents: "ProjectDocuments | None" = None
 
 
 class _OwnDocuments(NamedTuple):
@@ -143,7 +145,17 @@ def search(
     for ranked in hits:
         doubt = priority.word_evidence(doubts.get(ranked.entry, ()))
         results.append(_make_hit(ranked, targets[ranked.source], answer, query_words, doubt))
+    _mark_private_files(results, [targets[ranked.source] for ranked in hits])
     return results
+
+
+def _mark_private_files(hits: list[Hit], sources: list[_NamedTarget]) -> None:
+    for source in {id(source): source for source in sources}.values():
+        if source.documents:
+            own = [hit for hit, other in zip(hits, sources, strict=True) if other is source]
+            private = source.documents.folder.find_private({hit.file for hit in own})
+            for hit in own:
+                hit.private = hit.file in private
 
 
 def _find_doubts(hits: list[RankedEntry], targets: list[_NamedTarget]) -> Doubts:
@@ -204,7 +216,7 @@ def _target_own_documents(
     for workspace, bank, documents in own:
         filters = filtering.for_collection(criteria, bank, documents.files, has_query=has_query)
         target = Target(documents.prepare_search(), filters, votes={}, gives_way=True)
-        targets.append(_NamedTarget(workspace, target))
+        targets.append(_NamedTarget(workspace, target, documents=documents))
     return targets
 
 

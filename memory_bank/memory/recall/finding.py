@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from memory_bank.search.index import Keywords
 
 _MOST_FOR_PROMPT = 4
+# These come after the notes, and so only if the message has room.
+_MOST_RECORDS = 2
 # Some matches are obsolete, or share a successor.
 _MOST_MATCHES = 12
 # A hook that has had to open the bank writes cards for later hooks until it has run this long.
@@ -58,6 +61,8 @@ class Finder:
 
     def find_for_prompt(self, prompt: str, shown: Collection[str]) -> list[Recalled]:
         """Return the few entries that clearly bear on a prompt, the strongest first."""
+        from memory_bank.memory.recall import records
+
         matches = self._match_prompt(prompt)
         cards = self._get_cards(list(matches))
         best: dict[str, Recalled] = {}
@@ -66,6 +71,7 @@ class Finder:
                 best.setdefault(card.mark, Recalled(card, words))
         # Those that were shown keep their places, or asking twice would bring ever weaker ones.
         few = list(best.values())[:_MOST_FOR_PROMPT]
+        few += starmap(Recalled, records.find_for_prompt(self._location, prompt, _MOST_RECORDS))
         return [each for each in few if not each.card.is_among(shown)]
 
     def find_for_files(

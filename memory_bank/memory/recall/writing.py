@@ -3,20 +3,28 @@
 import re
 import time
 from collections.abc import Iterable
+from contextlib import closing
 from functools import cached_property
 
 from memory_bank.bank import Bank
 from memory_bank.markdown import hidden
 from memory_bank.markdown.entry import Entry
-from memory_bank.memory.brief import fill, lines, pool, relevant, template_text
+from memory_bank.memory.brief import fill, lines, pool, project_files, relevant, template_text
 from memory_bank.memory.brief.masking import MaskedBank
 from memory_bank.memory.entries import mentions
 from memory_bank.memory.entries.catalog import Catalog, normalize_name
 from memory_bank.memory.entries.graph import Graph
 from memory_bank.memory.evidence import naming, priority
 from memory_bank.memory.evidence.checker import Checker
+from memory_bank.memory.evidence.signatures import sign
 from memory_bank.memory.recall.cards import Card, CardBox, Cards, Trigger
+from memory_bank.memory.recall.records import Shelf
 from memory_bank.search import everyday
+from memory_bank.search.index import Index
+from memory_bank.sources.documents.artifacts import Document
+from memory_bank.sources.documents.library import Library
+from memory_bank.storage import user
+from memory_bank.storage.locate import Location
 
 _BATCH = 1000
 _WARNING_KINDS = ("error", "dead_end", "annotation")
@@ -146,6 +154,32 @@ class Writer:
             texts = map(hidden.reveal, (line.prefix, line.text, line.suffix, doubt))
             cards[entry] = Card._make((entry.id, *texts, checker.list_watched(entry)))
         return {name: [cards[entry] for entry in group] for name, group in shown.items()}
+
+
+def write_shelf(location: Location, old: Shelf | None) -> Shelf:
+    """Make the project's records in force ready to be matched, unless `old` has them so."""
+    documents = Library().read_project(location)
+    records = documents.records if documents else []
+    # The settings say which folders are restricted.
+    folders = {str(user.settings_file()), *(record.folder for record in records)}
+    places = {path: sign(location.project, path) for path in folders}
+    files = {record.entry.file: sign(location.project, record.entry.file) for record in records}
+    if old and (old.places, old.files) == (places, files):
+        return old
+    if not (documents and records):
+        return Shelf(places, files, b"", {})
+    # A prompt that names their folder is not about every record in it.
+    entries = [each._replace(file="") for each in project_files.abridge_records(documents).values()]
+    index = Index()
+    index.update({"": Document(dict.fromkeys(entries, 0))})
+    graph = Graph(Catalog({}))
+    cards = {}
+    for entry in entries:
+        line = fill.word_any_kind(graph, entry)
+        texts = map(hidden.reveal, (line.prefix, line.text, line.suffix))
+        cards[index.rows[entry]] = tuple(Card._make((entry.id, *texts, "", {})))
+    with closing(index.db):
+        return Shelf(places, files, index.db.serialize(), cards)
 
 
 def _is_rule(entry: Entry) -> bool:

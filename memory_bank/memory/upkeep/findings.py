@@ -53,6 +53,8 @@ class CheckedBank:
     checker: Checker
     # The entries that have lately vanished.
     list_losses: Callable[[], list[Loss]]
+    # The ids of the project's decision records, and their files' names with and without extension.
+    list_record_names: Callable[[], set[str]]
 
     @cached_property
     def catalog(self) -> Catalog:

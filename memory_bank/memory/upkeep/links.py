@@ -32,7 +32,7 @@ def check_links(bank: CheckedBank) -> Iterator[Finding]:
                 ids = [candidate.id for candidate in candidates[:_MOST_IDS_LISTED]]
                 problem = f'The link to "{shown}" could mean {len(candidates)} entries.'
                 remedy = f"Link by id: {', '.join(ids)}."
-            elif _may_be_a_file(bank, entry, target):
+            elif _may_be_a_file(bank, entry, target) or link.target in bank.list_record_names():
                 continue
             else:
                 problem = f'The link to "{shown}" leads nowhere.'

@@ -15,11 +15,11 @@ from memory_bank.sources.documents.reader import READERS
 from memory_bank.storage import collections, files, names
 from memory_bank.storage.collections import Registered
 from memory_bank.storage.files import FileStamp
+from memory_bank.storage.projects import PACKAGE_FOLDERS
 
 # The file name under which a problem of the whole folder is listed.
 WHOLE = "."
 
-_PACKAGE_FOLDERS = {"node_modules", "site-packages", "__pycache__"}
 # Word marks an open document with a small file whose name starts with "~$".
 _HIDDEN_PREFIXES = (".", "~$")
 # Anywhere but among handoffs, these files are settings, which often hold secrets.
@@ -112,7 +112,7 @@ def _walk(
             is_document = _is_document(registered, name) and not is_note
             is_link = files.is_link(status)
             is_folder = stat.S_ISDIR(status.st_mode) and not is_link
-            if is_folder and (child.name in _PACKAGE_FOLDERS or _get_identity(status) in barred):
+            if is_folder and (child.name in PACKAGE_FOLDERS or _get_identity(status) in barred):
                 continue
             if (is_folder or is_document) and scrub(name) != name:
                 name = scrub(name)

@@ -10,7 +10,7 @@ from memory_bank.errors import BankError, clip, quoted
 from memory_bank.sources.documents import folder
 from memory_bank.sources.documents.collection import Collection, RefreshCounts
 from memory_bank.sources.documents.project import listing
-from memory_bank.sources.documents.project.collection import ProjectCollection
+from memory_bank.sources.documents.project.collection import ProjectCollection, ProjectDocuments
 from memory_bank.storage import collections, registry
 from memory_bank.storage.collections import Registered
 from memory_bank.storage.locate import Location
@@ -69,8 +69,8 @@ class Library:
         view._is_remote = True
         return view
 
-    def of_project(self, location: Location) -> ProjectCollection | None:
-        """Return the collection of a project's own documents, unless the bank has no project."""
+    def read_project(self, location: Location) -> ProjectDocuments | None:
+        """Return a project's own documents, or None if there is no project or none may be read."""
         root = listing.find_root(location)
         if not root:
             return None
@@ -81,7 +81,10 @@ class Library:
             self._projects[key] = opened
             if len(self._projects) > _MOST_PROJECTS:
                 self._projects.pop(next(iter(self._projects))).close()
-        return opened
+        try:
+            return opened.catch_up(location.folder)
+        except BankError:
+            return None  # The user's settings cannot be read, and might restrict any folder.
 
     def every(self, location: Location) -> list[Collection]:
         """Return all of a project's collections.

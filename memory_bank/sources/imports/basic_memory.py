@@ -38,7 +38,7 @@ def _read_note(file: NoteFile) -> Note:
     properties = folder.flatten(file.front.values)
     title = properties.pop("title", "").strip() or PurePosixPath(file.name).stem
     note_type = properties.pop("type", "note")
-    tags = properties.pop("tags", "").split(",")
+    tags = folder.take_tags(properties)
     aliases = properties.pop("aliases", "").split(",")
     date = folder.take_date(properties, "created", "date")
     if not date and (day := dates.find_in_file_name(file.name)):

@@ -96,7 +96,7 @@ def _read_memory(file: NoteFile, pointer: _Pointer) -> Note:
         properties.pop(key, "")
     name = properties.pop("name", "").strip()
     memory_type = properties.pop("type", "").strip().lower()
-    tags = properties.pop("tags", "").split(",")
+    tags = folder.take_tags(properties)
     description = properties.pop("description", "").strip()
     heading = _HEADING.match(file.text)
     title = pointer.title or name or (heading[1] if heading else PurePosixPath(file.name).stem)

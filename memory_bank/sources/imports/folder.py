@@ -12,10 +12,10 @@ from memory_bank.errors import BankError, clip
 from memory_bank.markdown import dates, encoding, front_matter, lines
 from memory_bank.markdown.front_matter import FrontMatter
 from memory_bank.sources.imports.records import Skipped
-from memory_bank.storage import credentials, files
+from memory_bank.storage import credentials, files, projects
 from memory_bank.storage.names import is_markdown
 
-_PACKAGE_FOLDERS = ("node_modules", "site-packages", "__pycache__", "venv")
+_PACKAGE_FOLDERS = {*projects.PACKAGE_FOLDERS, "venv"}
 # A value that YAML refuses unless it is quoted, as in "description: Tests: never mock".
 _NEEDS_QUOTES = re.compile(r"^([ ]*\w+: +)([`@%*].*|[^\s\"'{|>].*: .*)$", re.MULTILINE)
 
@@ -81,6 +81,11 @@ def take_date(properties: dict[str, str], *keys: str) -> str:
         if dates.parse(properties.get(key, "")):
             return properties.pop(key)
     return ""
+
+
+def take_tags(properties: dict[str, str]) -> list[str]:
+    """Remove and return the tags, which may be written as "a, b" or as "#a #b"."""
+    return re.split(r",|\s(?=#)", properties.pop("tags", ""))
 
 
 def quote(text: str) -> str:

@@ -22,6 +22,8 @@ def read(given: Path, bank: Path) -> Store:
         raise BankError("not_found", f"There is no {given}. Give {_FORMATS}.")
     if path.is_relative_to(bank):
         raise BankError("invalid_argument", f"{given} is a part of this bank already.")
+    if path.is_file() and not path.stat().st_size:
+        raise BankError("invalid_argument", f"{given} is empty. Give {_FORMATS}.")
     if path.is_dir():
         store = _read_folder(path, bank)
     elif path.name == claude_code.INDEX:

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memory_bank import limits
 from memory_bank.errors import BankError
-from memory_bank.markdown.entry import Entry
+from memory_bank.markdown.entry import UNSHARED, Entry
 from memory_bank.search import snapshots
 from memory_bank.search.searchable import Indexes, Searchable
 from memory_bank.sources.documents import artifacts
@@ -57,6 +57,19 @@ class ProjectDocuments:
     # The files that have rules of the project's own.
     rules: list[str]
     warnings: list[str]
+
+    @property
+    def in_force(self) -> list[DecisionRecord]:
+        """Return the records that hold."""
+        return [record for record in self.records if record.entry.status == "active"]
+
+    def mark_private(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Mark those of these passages that are one person's. This runs git."""
+        private = self.folder.find_private({entry.file for entry in entries})
+        return [
+            entry._replace(fields=(*entry.fields, UNSHARED)) if entry.file in private else entry
+            for entry in entries
+        ]
 
 
 class ProjectCollection(Collection):

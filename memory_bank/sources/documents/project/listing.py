@@ -7,7 +7,7 @@ import os
 import posixpath
 import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -153,6 +153,13 @@ class ProjectFolder:
                     texts[name] = lines.to_lf(encoding.decode(contents.data).text)
         return texts
 
+    def find_private(self, names: Collection[str]) -> set[str]:
+        """Return those of the listed files that are known to be one person's. This runs git."""
+        with suppress(BankError):
+            if not self._only_shared:
+                return self._ask_which_are_private(names)
+        return set()
+
     def _find_readmes(self) -> list[str]:
         """List the READMEs, with the one that a visitor would be shown first."""
         ranked = []
@@ -224,22 +231,26 @@ class ProjectFolder:
     def _keep_shared(self, names: list[str]) -> list[str]:
         if not self._only_shared:
             return names
-        names = [name for name in names if not _PERSONAL_FILE.fullmatch(posixpath.basename(name))]
-        if not names or not git_folders.find_root(self.root):
-            return names
         try:
-            result = run_git.run(
-                self.root,
-                *("check-ignore", "--stdin", "-z"),
-                # This command refuses literal paths. "./" keeps a first ":" from being magic.
-                data=b"".join(os.fsencode(f"./{name}\0") for name in names),
-                environment={"GIT_LITERAL_PATHSPECS": "0"},
-                allowed=(0, 1),
-            )
+            private = self._ask_which_are_private(names)
         except BankError:
             return []  # Any of them may be private.
+        return [name for name in names if name not in private]
+
+    def _ask_which_are_private(self, names: Collection[str]) -> set[str]:
+        personal = {name for name in names if _PERSONAL_FILE.fullmatch(posixpath.basename(name))}
+        if not names or not git_folders.find_root(self.root):
+            return personal
+        result = run_git.run(
+            self.root,
+            *("check-ignore", "--stdin", "-z"),
+            # This command refuses literal paths. "./" keeps a first ":" from being magic.
+            data=b"".join(os.fsencode(f"./{name}\0") for name in names),
+            environment={"GIT_LITERAL_PATHSPECS": "0"},
+            allowed=(0, 1),
+        )
         ignored = set(os.fsdecode(result.stdout).split("\0"))
-        return [name for name in names if f"./{name}" not in ignored]
+        return personal | {name for name in names if f"./{name}" in ignored}
 
     def _is_file(self, name: str) -> bool:
         child = self._find(name)

@@ -50,8 +50,8 @@ _MOTTO = re.compile(r"An? (?:\S+ ){4}")
 # A sentence that ends so is finished only by the list below it.
 _UNFINISHED = re.compile(
     r"\b(?:is|are|that|which|to|for|of|with|by|as|like|can|will|it|you|and|includ\w+|has|provides"
-    r"|supports|offers|features|below|follows|(?:following|these|two|three|four|several)(?: \S+){0,3})"
-    r"\W*$",
+    r"|supports|offers|features|below|follows"
+    r"|(?:following|these|two|three|four|several)(?: \S+){0,3})\W*$",
     re.IGNORECASE,
 )
 _THIS_PROJECT = re.compile(r"this(?: \w+)?")
