@@ -17,6 +17,11 @@ GENERATED_PART = re.compile(r"<!-- generated: (?P<name>\w+) -->\n.*?<!-- end -->
 TYPE_NAMES = {"string": "text", "array": "list"}
 # The page explains these once, and then only says which commands lack them.
 SHARED_FLAGS = ("--workspace", "--bank", "--json")
+# The page explains these once too, and each command that has one only names it.
+COMMON_FLAGS = {
+    "--agent": "Who to record as the writer.",
+    "--offset": "Start here, where an earlier page of --json ended.",
+}
 # What click adds to the help of a number with a range, such as "  [default: 10; x>=1]".
 RANGE_NOTE = re.compile(r"\s+\[(?:default: (?P<default>\w+); )?[^\]]*[<>]=[^\]]*\]$")
 
@@ -69,28 +74,43 @@ def walk_commands(group_context):
 
 
 def render_command(context):
-    """Return a command's heading, description and table of flags."""
+    """Return a command's heading, description and list of flags."""
     command = context.command
     options = [parameter for parameter in command.params if isinstance(parameter, click.Option)]
     # The first piece is always "[OPTIONS]".
     arguments = command.collect_usage_pieces(context)[1:]
     usage = " ".join([context.command_path.removeprefix("memory-bank "), *arguments])
     paragraphs = [f"### `{usage}`", wrap(describe_command(command, options))]
-    rows = [describe_option(option, context) for option in options if not is_shared(option)]
-    if rows:
-        paragraphs.append(render_table(("Flag", "Meaning"), rows))
+    items = [
+        wrap(f"{flags}: {meaning}", bullet="- ")
+        for flags, meaning in (describe_option(each, context) for each in options if is_own(each))
+    ]
+    if items:
+        paragraphs.append("\n".join(items))
     return "\n\n".join(paragraphs)
 
 
 def describe_command(command, options):
-    """Return a command's help, and name the shared flags that it does not take."""
+    """Return a command's help, with the common flags that it takes and the shared that it lacks."""
     # In a help text, "\b" starts lines that click does not wrap. The page has those in a section.
     description = f"{command.help} {command.epilog or ''}".partition("\b")[0]
+    if common_flags := [f"`{option.opts[0]}`" for option in options if is_common(option)]:
+        description += f" It takes {' and '.join(common_flags)}."
     flags = {flag for option in options for flag in option.opts}
     missing_flags = [f"`{flag}`" for flag in SHARED_FLAGS if flag not in flags]
     if missing_flags:
         description += f" It takes no {' or '.join(missing_flags)}."
     return description
+
+
+def is_own(option):
+    """Say whether a flag is explained under its command."""
+    return not is_shared(option) and not is_common(option)
+
+
+def is_common(option):
+    """Say whether this is a common flag, and not one with the same name and another meaning."""
+    return (option.opts[0], option.help) in COMMON_FLAGS.items()
 
 
 def is_shared(option):
@@ -118,11 +138,14 @@ def render_table(headings, rows):
     return "\n".join(lines)
 
 
-def wrap(paragraph):
-    """Return a paragraph with single spaces, wrapped to the width of the manual."""
+def wrap(paragraph, bullet=""):
+    """Return a paragraph or a list item with single spaces, wrapped to the width of the manual."""
     # At the start of a line, a bare dash would begin a list.
     text = " ".join(paragraph.split()).replace(" - ", " `-` ")
-    return textwrap.fill(text, LINE_WIDTH, break_on_hyphens=False)
+    indent = " " * len(bullet)
+    return textwrap.fill(
+        bullet + text, LINE_WIDTH, subsequent_indent=indent, break_on_hyphens=False
+    )
 
 
 def main():
