@@ -157,3 +157,7 @@ def test_of_several_packages_the_one_with_the_projects_name_is_read(project):
         f"({main}/go.mod) Go",
         f"({main}/go.mod) Test with `cd ./{main} && go test ./...`",
     ]
+
+
+def test_the_tools_of_a_manual_do_not_make_a_project_python(project):
+    assert not stack_of(project, {"requirements.txt": "mkdocs-material\nsphinx\n"})

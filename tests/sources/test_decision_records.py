@@ -44,6 +44,7 @@ def with_status(status):
         (f"# Queue\n\n## Changelog\n\n* 2025-04-27: proposed\n\n{BODY}", "proposed"),
         (f"# Queue\n\n{BODY}\n## State\n\nEach job has one.", "active"),
         (with_status("> It may be proposed or accepted, and later deprecated."), "unclear"),
+        (with_status("> Accepted or Rejected"), "unclear"),
         (with_status("Ask Ada"), "unclear"),
         (with_status("{proposed | rejected | accepted | superseded by ADR-0123}"), "unclear"),
         (f"# Queue\n\n{BODY}", "active"),
@@ -237,7 +238,7 @@ def test_a_note_that_names_a_record_has_no_broken_link(project):
 
 def test_a_record_that_git_ignores_is_marked_as_private(project):
     record(project, with_status("Accepted"))
-    record(project, with_status("Accepted"), "docs/adr/0003-mine.md")
+    record(project, "# 3. Mine\n\nPostgres at home.", "docs/adr/0003-mine.md")
     put(project.root / ".gitignore", "*-mine.md\n")
 
     hits = {hit["file"]: hit.get("private") for hit in project.search("postgres")}
@@ -245,3 +246,17 @@ def test_a_record_that_git_ignores_is_marked_as_private(project):
     assert hits == {"docs/adr/0002-queue.md": None, "docs/adr/0003-mine.md": True}
     assert project.get("docs/adr/0003-mine.md")["private"]
     assert project.brief().count("(private, docs/adr)") == 1
+
+
+@pytest.mark.parametrize(
+    ("decision", "shown"),
+    [
+        ("TBD", ""),
+        ("**Why a queue?**", ""),
+        ('Chosen: "2. Redis", because', ': Chosen: "2. Redis"'),
+    ],
+)
+def test_the_brief_quotes_no_placeholder_question_or_loose_end(project, decision, shown):
+    record(project, f"# Queue\n\n## Decision\n\n{decision}\n")
+
+    assert f"(docs/adr) Queue{shown} [" in project.brief()

@@ -148,3 +148,16 @@ def test_a_sentence_above_a_list_counts_only_if_it_is_whole(project, opening, de
 
     found = [line for line in project.brief().splitlines() if "(README.md)" in line]
     assert found == ([f"- (README.md) {description}"] if description else [])
+
+
+@pytest.mark.parametrize(
+    ("text", "description"),
+    [
+        ("Till is a register:\n\n```\ntill\n```\n\nThe sum is printed.", "Till is a register."),
+        ("Till adds up sales.\n\n## About\n\nThis library implements EMV.", "Till adds up sales."),
+    ],
+)
+def test_a_remark_further_down_is_not_part_of_the_description(project, text, description):
+    put(project.root / "README.md", f"# Till\n\n{text}\n")
+
+    assert f"- (README.md) {description}\n" in project.brief()

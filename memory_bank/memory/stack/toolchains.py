@@ -19,6 +19,7 @@ _TELLING_DEPENDENCY = re.compile(
     r"|symfony(?=/framework-bundle))(?:/core|/client|/framework(?:-bundle)?)?"
     r"|(spring-boot|quarkus|micronaut|ktor|dropwizard)-.*"
 )
+_MANUAL_TOOL = re.compile(r"sphinx|mkdocs|jupyter-book|myst-|furo")
 # What `npm init` writes, and other scripts that only print or exit.
 _NO_TESTS = re.compile(
     r"""(?:@?(?:echo\b(?:"[^"]*"|'[^']*'|[^&;|\n])*+|exit \d|true|false|:)[\s&;|]*)*+"""
@@ -128,7 +129,10 @@ def _find_python(package: Package) -> Toolchain | None:
     name = package.find(r"pyproject\.toml")
     if not package.says(name, r"^\s*\[(?:project|tool\.poetry|build-system|tool\.uv\.workspace)\b"):
         name = package.find(r"setup\.py") or package.find(r"Pipfile|requirements\.txt")
-    if not name:
+    is_for_the_manual = name == "requirements.txt" and all(
+        map(_MANUAL_TOOL.match, package.declared(name).packages)
+    )
+    if not name or is_for_the_manual:
         return None
     dependencies = _name_dependencies(package.declared(name).needed_to_run)
     return Toolchain(Fact("Python", name), _find_python_tests(package), dependencies)

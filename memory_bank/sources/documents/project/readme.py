@@ -45,6 +45,11 @@ _DEFINITION = re.compile(
     r"\W*(?P<subject>.{1,60}?)(?: \(.{1,80}?\))?,? "
     r"(?:is (?:an?|the)|are|provides|contains|holds|implements|aims|lets|helps|makes|allows) "
 )
+# "Flask serves your pages", but not "Flask requires Python".
+_ACTION = re.compile(
+    r"(?P<subject>\S+) "
+    r"(?!(?:i|ha|wa|doe|require|need|use|run|work|support|depend|follow)s )[a-z]+s "
+)
 # A heading that is used for its large type: "A till for small tea shops".
 _MOTTO = re.compile(r"An? (?:\S+ ){4}")
 # A sentence that ends so is finished only by the list below it.
@@ -67,6 +72,8 @@ class _Paragraph(NamedTuple):
     is_definition: bool
     # The number of the section that it is in.
     section: int
+    # It leads into a list or an example, so the next paragraph is about that.
+    leads_on: bool
 
 
 def find_description(markdown: str, project_name: str) -> str:
@@ -82,7 +89,8 @@ def find_description(markdown: str, project_name: str) -> str:
     first = chosen[0]
     text = first.text
     for following in paragraphs[paragraphs.index(first) + 1 :][:1]:
-        if len(text) <= _LONGEST_MOTTO and following.section == first.section:
+        is_continued = following.section == first.section and not first.leads_on
+        if len(text) <= _LONGEST_MOTTO and is_continued:
             stop = "。" if _UNSPACED.match(text[-1]) else "." * text[-1].isalnum()
             text = f"{text}{stop} {following.text}"
     return _keep_whole_sentences(text)
@@ -113,7 +121,7 @@ def _list_paragraphs(found: list[Prose], project_name: str) -> Iterator[_Paragra
         elif text := _select_statement(block):
             is_definition = _defines(text, names, is_introduction and not is_generated)
             if is_definition or (is_introduction and not is_generated):
-                yield _Paragraph(text, is_introduction, is_definition, section)
+                yield _Paragraph(text, is_introduction, is_definition, section, text != block.text)
 
 
 def _select_statement(block: Prose) -> str:
@@ -147,6 +155,9 @@ def _drop_lead_in(text: str) -> str:
 
 
 def _defines(text: str, names: set[str], is_introduction: bool) -> bool:
+    action = _ACTION.match(text)
+    if is_introduction and action and _squeeze(action["subject"]) in names - {""}:
+        return True
     definition = _DEFINITION.match(text)
     if not definition:
         return False

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memory_bank.errors import clip
-from memory_bank.markdown import dates, front_matter, tables, vocabulary
+from memory_bank.markdown import claims, dates, front_matter, tables, vocabulary
 from memory_bank.markdown.front_matter import FrontMatter
 from memory_bank.sources.documents.project import prose, statuses
 
@@ -63,6 +63,8 @@ _CHOICE = re.compile(
     r"^we |\b(?:we(?:'ll| will| (?:have )?(?:decided|opted|chose))|chosen option|decision is)\b",
     re.I,
 )
+# What stands for a sub-heading: "**Why a queue?**" or "**How jobs are retried**".
+_QUESTION = re.compile(r"\*\*(?:How|Why|What) [^*]*\*\*|[^.]*\?\W*")
 _LIST_MARKER = re.compile(r"^[ \t]*(?:[-*+>]|\d+[.)])[ \t]+", re.MULTILINE)
 
 
@@ -269,7 +271,9 @@ def _find_ruling(sections: list[_Section]) -> str | None:
         text += f"\n{following}"
     first, *items = _LIST_MARKER.split(text)
     listed = "; ".join(item.strip().rstrip(".;,") for item in items).replace(":; ", ": ")
-    ruling = f"{first} {listed}".strip()
+    ruling = f"{first} {listed}".strip().removesuffix("because").rstrip(", ")
+    if claims.is_placeholder(ruling) or _QUESTION.fullmatch(ruling):
+        return ""
     if _leads_on(ruling):
         # What it announces is code or a table.
         return "".join(re.split(r"(?<=[.;。])(\s)", ruling)[:-1]).rstrip("; ")

@@ -46,11 +46,7 @@ _FEWEST_CHOICES = 3
 
 def read(written: str) -> str:
     """Return the status that a value such as "Accepted on 2 May" gives, or "" for none."""
-    is_list = re.search(r"\|| / | or ", written)
-    if (
-        is_list
-        and len({each.lastgroup for each in _STATUS.finditer(written.lower())}) >= _FEWEST_CHOICES
-    ):
+    if _offers_choices(written):
         return ""
     if names_successor(written):
         return "superseded"
@@ -61,6 +57,14 @@ def read(written: str) -> str:
     if match.lastgroup in ("superseded", "deprecated") and is_in_part(words):
         return "active"
     return match.lastgroup or ""
+
+
+def _offers_choices(written: str) -> bool:
+    """Say whether a template's "Accepted or Rejected", or its longer list, is still there."""
+    if len({read_alone(part) for part in re.split(r"\|| or ", written)} - {""}) > 1:
+        return True
+    named = {each.lastgroup for each in _STATUS.finditer(written.lower())}
+    return bool(re.search(r"\|| / | or ", written)) and len(named) >= _FEWEST_CHOICES
 
 
 def read_step(written: str) -> str:
