@@ -15,7 +15,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory.entries.catalog import short_label
 from memory_bank.memory.entries.updating import version_of
-from memory_bank.memory.operations import queue, tend
+from memory_bank.memory.operations import answers, queue, tend
 from memory_bank.memory.operations.queue import Item
 from memory_bank.memory.operations.tend import Done
 from memory_bank.memory.scope import Scope
@@ -137,13 +137,13 @@ class _Review:
         else:
             positions = [at for at in positions if action in self._items[at].actions]
             keys = [self._items[position].key for position in positions]
-            self._record(positions, action, queue.settle(self._scope, keys, action))
+            self._record(positions, action, answers.settle(self._scope, keys, action))
 
     def _edit(self, item: Item, position: int) -> None:
         def accept(text: str) -> Done:
             if not text:
                 raise BankError("invalid_argument", "The text is empty, so nothing was saved.")
-            return queue.settle(self._scope, [item.key], "accept", text)
+            return answers.settle(self._scope, [item.key], "accept", text)
 
         def save(entry: Entry, text: str) -> Done:
             version = version_of(entry)
@@ -152,7 +152,7 @@ class _Review:
         self._keys.release()
         if item.source == "candidate":
             self._record([position], "accept", editor.rewrite(item.content, accept))
-        elif entry := queue.find_entry(self._scope, item.key):
+        elif entry := answers.find_entry(self._scope, item.key):
             done = editor.rewrite_entry(self._scope, entry, save)
             # New words answer a doubt, but do not say whether old work is still to be done.
             is_settled = done.undo_id and item.source != "old"

@@ -51,7 +51,7 @@ def _to_reply(imported: Imported, dry_run: bool) -> Reply:
         "imported": [asdict(page) for page in imported.pages],
         "known": imported.known,
         "skipped": [skipped._asdict() for skipped in imported.skipped],
-        "write_id": imported.write_id,
+        "undo": imported.write_id,
     }
 
 

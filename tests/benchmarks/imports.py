@@ -53,7 +53,7 @@ def measure(fill, count):
         run(project, "init")
         first, importing = run(project, "import", source)
         second, repeating = run(project, "import", source)
-        _, undoing = run(project, "restore", first["write_id"])
+        _, undoing = run(project, "restore", first["undo"])
         assert len(first["imported"]) == second["known"] == count
         assert not list(project.glob("**/imported/**/*.md"))
         return {"import": importing, "again": repeating, "undo": undoing}

@@ -4,7 +4,6 @@ import pytest
 from support import entries, parse
 
 from memory_bank.markdown import ambiguities
-from memory_bank.server.viewer.render import render
 
 
 def read(text, name="progress.md"):
@@ -331,9 +330,3 @@ def test_the_brief_and_doctor_say_what_is_ambiguous(project, line, words):
 def test_plain_notes_have_nothing_ambiguous():
     text = "## Next Steps\n\n- [ ] See [x] below\n- 04/27/2025: a • b\n- [1] is a footnote\n"
     assert ambiguities.find(parse(text)) == []
-
-
-def test_the_viewer_shows_a_wrapped_or_escaped_file_as_markdown():
-    page = render("```markdown\n# Plan\n\n- part_of \\[[abc|A plan]\\]\n```\n")
-    assert [heading["title"] for heading in page["outline"]] == ["Plan"]
-    assert 'data-entry="abc">A plan<' in page["html"] and "<code" not in page["html"]

@@ -297,7 +297,7 @@ def test_the_printed_command_undoes_it_all_and_it_can_come_again(project, source
 
 @every_format
 def test_a_formatter_does_not_get_in_the_way_of_the_undo(project, source, fill):
-    write_id = bring(project, fill(source, 30))["write_id"]
+    write_id = bring(project, fill(source, 30))["undo"]
     for file in notes_of(project):
         file.write_text(reformat(file.read_text("utf-8"), STYLES[1]), "utf-8")
     said = project.run("restore", write_id).stdout.decode()
@@ -366,7 +366,7 @@ def test_a_grown_graph_adds_to_its_entities_and_can_be_undone_alone(project, sou
     assert reasons(grown) == [
         "memory.jsonl:2: It has new observations or links, but was deleted from this bank."
     ]
-    project.restore(grown["write_id"])
+    project.restore(grown["undo"])
     assert notes_of(project) == before
 
 
@@ -401,7 +401,7 @@ def test_an_undo_keeps_only_what_the_user_has_changed(project, source):
     reply = bring(project, path)
     project.update(ids(reply)["Part 0"], content="My words")
     project.ok("delete_memory", id=ids(reply)["Part 1"])
-    project.run("restore", reply["write_id"])
+    project.run("restore", reply["undo"])
     assert project.found() == ["My words"]
     assert set(ids(bring(project, path))) >= {"Part 1", "Part 2"}
     assert len(project.found()) == 3
@@ -552,7 +552,7 @@ def test_an_import_does_not_flood_the_brief(project, source, fill):
 def test_the_trash_keeps_every_page_of_an_undone_import(project, source):
     """These two get file names whose hashes start alike, as some of every few thousand do."""
     put_graph(source / "memory.jsonl", entity("Part 72"), entity("Part 943"))
-    write_id = bring(project, source)["write_id"]
+    write_id = bring(project, source)["undo"]
     project.restore(write_id)
     trashed = [record.file for record in project.scope.bank.trash.records()]
     assert sum("/part-" in file for file in trashed) == 2
@@ -577,7 +577,7 @@ def test_a_relation_with_a_context_or_a_quoted_label_is_one_link(project, source
 def test_an_undone_import_leaves_no_folder_and_one_row_in_the_trash(project, source):
     graph = put_graph(source / "memory.jsonl", *(entity(f"Shop {n}") for n in range(5)))
 
-    project.run("restore", bring(project, graph)["write_id"])
+    project.run("restore", bring(project, graph)["undo"])
 
     assert not (project.folder / "imported").exists()
     [row] = project.run("restore").stdout.splitlines()

@@ -7,7 +7,7 @@ import pytest
 from support import git, needs_git, put, tree
 
 from memory_bank.errors import BankError
-from memory_bank.memory.operations import queue, tend
+from memory_bank.memory.operations import answers, queue, tend
 
 OLD_TASKS = "## Tasks\n\n" + "".join(f"- [ ] 2020-01-01: Port {name}\n" for name in "ABCD")
 
@@ -17,7 +17,7 @@ def listed(project):
 
 
 def settle(project, items, action, content=""):
-    return queue.settle(project.scope, [item.key for item in items], action, content)
+    return answers.settle(project.scope, [item.key for item in items], action, content)
 
 
 def test_a_stale_finding_is_an_item_for_each_entry(project):
@@ -124,7 +124,7 @@ def test_keys_of_twins_reach_their_own_lines(project):
     assert settle(project, [third], "drop").undo_id == ""
 
     assert [entry.status for entry in project.scope.catalog()] == ["done", "todo", "dropped"]
-    assert queue.find_entry(project.scope, second.key).status == "todo"
+    assert answers.find_entry(project.scope, second.key).status == "todo"
 
 
 def test_deleting_a_copy_twice_leaves_the_original(project):
@@ -177,4 +177,4 @@ def test_a_decision_on_a_candidate_is_made_once_and_can_be_undone(project, actio
 @pytest.mark.parametrize("key", ["", "entry::x", "entry:a -->:a.b.0.1.c", "candidate"])
 def test_a_key_that_is_none_is_refused(project, key):
     with pytest.raises(BankError, match="no key"):
-        queue.settle(project.scope, [key], "confirm")
+        answers.settle(project.scope, [key], "confirm")

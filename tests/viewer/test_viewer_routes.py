@@ -71,6 +71,7 @@ def test_a_files_spans_are_all_of_it(pieces):
         ("See https://example.com/a_b, or not.", ["https://example.com/a_b"]),
         ("main.py, example.com and missing.md are no addresses", []),
         ("[docs][1]\n\n[1]: https://example.com/", ["https://example.com/"]),
+        ("- part_of \\[[a|A plan]\\]", ["#/files?file=a.md"]),
         ("As a.md:3 says", ["#/files?file=a.md&amp;line=3"]),
         ("[code](../src/main.py) and [[nothing]]", []),
     ],

@@ -1,37 +1,28 @@
-"""The one list that a person reviews, and the settling of its items.
+"""The one list that a person reviews. `answers` settles its items.
 
-`list_items` joins `doctor`'s findings, the doubts, the open items that nobody has vouched for
-lately, and capture's candidates. `settle` acts on items by their keys. A key carries all that this
-takes, so no check runs again, and it still finds its entry after others have been settled.
+It joins `doctor`'s findings, the doubts, the open items that nobody has vouched for lately, and
+capture's candidates.
 """
 
-import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from memory_bank.errors import BankError, clip
 from memory_bank.markdown.entry import Entry, digest
-from memory_bank.memory import inputs
 from memory_bank.memory.brief import current
 from memory_bank.memory.entries import updating
 from memory_bank.memory.entries.bookmarks import Bookmark, Bookmarks
-from memory_bank.memory.entries.catalog import Catalog, short_label
+from memory_bank.memory.entries.catalog import short_label
 from memory_bank.memory.evidence import age, priority
-from memory_bank.memory.evidence.checker import Checker
-from memory_bank.memory.evidence.doubt import write_confirmation
-from memory_bank.memory.operations import candidates, check, tend
-from memory_bank.memory.operations.tend import Done
+from memory_bank.memory.operations import candidates, check
+from memory_bank.memory.operations.answers import ACTIONS, Key, parse_key, preview_fix
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.memory.upkeep import checks, unattended
 from memory_bank.memory.upkeep.findings import Finding
 from memory_bank.sources.capture.candidates import Candidate
 
 Source = Literal["doubt", "old", "finding", "candidate"]
-
-ACTIONS = ("confirm", "done", "drop", "pin", "archive", "delete", "edit", "accept", "reject", "fix")
 
 # The controls for a finding on an entry, by its check. Any other has `edit` and `archive`.
 _CONTROLS = {
@@ -44,11 +35,7 @@ _CONTROLS = {
     "unfilled_template": ("delete", "edit"),
 }
 _FIX = "doctor --fix"
-# So that mending one thing archives nothing.
-_NEVER = 10**6
 _MOST_WORDED = 3
-_WOULD_DO = {"mend": "mend", "fold": "fold", "archive": "archive"}
-_HAS_DONE = {"mend": "mended", "fold": "folded", "archive": "archived"}
 _CLOSED = ("done", "resolved")
 
 
@@ -79,19 +66,6 @@ class Item:
     def group(self) -> tuple[str, str]:
         """Return what is the same for the items of one section, and for all candidates."""
         return self.file, self.section if self.id else self.key
-
-
-class _Key(NamedTuple):
-    """What an item's key says."""
-
-    type: str
-    # For an entry, the tokens of its doubts. For another finding, its check.
-    detail: str
-    # A bookmark, a candidate's id, or a hash of the finding.
-    target: str
-
-    def __str__(self) -> str:
-        return ":".join(self)
 
 
 @operation
@@ -131,42 +105,9 @@ def list_candidates(scope: Scope) -> list[Item]:
 
 
 @operation
-def settle(scope: Scope, keys: Sequence[str], action: str, content: str = "") -> Done:
-    """Do one of the items' actions, in one write. `content` is new text for a candidate.
-
-    Items of another sort, such as candidates among entries that are done, are left alone. For
-    `edit`, give `tend.edit` the entry that `find_entry` returns.
-    """
-    action = inputs.parse_choice("action", action, [name for name in ACTIONS if name != "edit"])
-    given = [_parse_key(key) for key in dict.fromkeys(keys)]
-    types = {"accept": ["candidate"], "reject": ["candidate"], "fix": ["entry", "finding"]}
-    chosen = [key for key in given if key.type in types.get(action, ["entry"])]
-    if not chosen:
-        raise BankError("invalid_argument", f'"{action}" applies to none of these items.')
-    if action == "fix":
-        done = _fix(scope, chosen)
-    elif action in ("accept", "reject"):
-        done = _decide(scope, [key.target for key in chosen], action, content)
-    else:
-        done = _settle_entries(scope, chosen, action)
-    if others := len(given) - len(chosen):
-        return replace(done, remarks=[*done.remarks, f"That does not apply to {others} more."])
-    return done
-
-
-@operation
-def find_entry(scope: Scope, key: str) -> Entry | None:
-    """Return an item's entry as it is now, or None if it has none any longer."""
-    parsed = _parse_key(key)
-    if parsed.type != "entry":
-        return None
-    return Bookmarks(scope.catalog()).follow(Bookmark.parse(parsed.target))
-
-
-@operation
 def refresh(scope: Scope, item: Item) -> Item | None:
     """Return an item with its entry's present text, or None if that has been closed or removed."""
-    parsed = _parse_key(item.key)
+    parsed = parse_key(item.key)
     if parsed.type != "entry":
         return item
     catalog = scope.catalog()
@@ -207,7 +148,7 @@ def _describe_entry(entry: Entry, bookmark: Bookmark, findings: list[Finding]) -
     controls = {action for finding in findings for action in _list_controls(entry, finding)}
     tokens = ",".join(dict.fromkeys(finding.token for finding in findings if finding.token))
     return Item(
-        str(_Key("entry", tokens, str(bookmark))),
+        str(Key("entry", tokens, str(bookmark))),
         source,
         entry.id,
         entry.kind,
@@ -253,7 +194,7 @@ def _describe_finding(scope: Scope, finding: Finding) -> Item:
         can_fix = any(entry.file == finding.file for entry in check.compact(scope).entries)
     return Item(
         str(
-            _Key("finding", finding.check, digest(finding.file, str(finding.line), finding.problem))
+            Key("finding", finding.check, digest(finding.file, str(finding.line), finding.problem))
         ),
         "finding",
         id="",
@@ -277,7 +218,7 @@ def _describe_candidate(candidate: Candidate) -> Item:
     if candidate.private:
         evidence += " It repeats a private note, so it is private too."
     return Item(
-        str(_Key("candidate", "", candidate.id)),
+        str(Key("candidate", "", candidate.id)),
         "candidate",
         candidate.id,
         candidate.kind,
@@ -294,77 +235,12 @@ def _describe_candidate(candidate: Candidate) -> Item:
     )
 
 
-def _parse_key(text: str) -> _Key:
-    try:
-        type, detail, target = text.split(":", 2)
-        if type == "entry":
-            Bookmark.parse(target)
-        # The tokens go into the file.
-        if not re.fullmatch(r"[a-z0-9_,]*", detail):
-            raise ValueError
-    except ValueError:
-        message = f'"{clip(text)}" is no key of an item to review.'
-        raise BankError("invalid_argument", message) from None
-    return _Key(type, detail, target)
-
-
-def _settle_entries(scope: Scope, keys: list[_Key], action: str) -> Done:
-    head = ""
-    if action == "confirm":
-        head = Checker(scope.bank, scope.bank.refresh()).project.head
-    confirmations = {}
-    missing = set()
-
-    def find(catalog: Catalog) -> list[Entry]:
-        bookmarks = Bookmarks(catalog)
-        entries: list[Entry] = []
-        for key in keys:
-            bookmark = Bookmark.parse(key.target)
-            entry = bookmarks.follow(bookmark, taken=entries)
-            # A second click on a copy that has been deleted must not take the original.
-            if entry and action == "delete" and bookmarks.is_last_twin(bookmark, entry, entries):
-                entry = None
-            if entry:
-                entries.append(entry)
-                tokens = filter(None, key.detail.split(","))
-                confirmations[entry.id] = write_confirmation(entry, head, tokens)
-            else:
-                missing.add(key)
-        if not entries:
-            message = "That has been changed or removed since it was listed, so nothing was done."
-            raise BankError("not_found", message)
-        return list(dict.fromkeys(entries))
-
-    done = tend.carry_out(scope, find, "dropped" if action == "drop" else action, confirmations)
-    if missing:
-        remark = f"{len(missing)} more had been changed or removed since they were listed."
-        return replace(done, remarks=[*done.remarks, remark])
-    return done
-
-
-def _decide(scope: Scope, ids: list[str], action: str, content: str) -> Done:
-    waiting = {item.id: item for item in list_candidates(scope)}
-    ids = [id for id in ids if id in waiting]
-    if not ids:
-        return Done("Nothing had to change: that has been decided already.")
-    subject = f"{len(ids)} candidates"
-    if len(ids) == 1:
-        item = waiting[ids[0]]
-        subject = tend.name_one(replace(item, content=content.strip() or item.content))
-    if action == "reject":
-        return Done(f"Rejected {subject}.", candidates.decide(scope, [], ids).undo_id)
-    decided = candidates.decide(scope, ids, [], content)
-    files = " and ".join(dict.fromkeys(accepted.file for accepted in decided.accepted))
-    entry_ids = [accepted.id for accepted in decided.accepted]
-    return Done(f"Saved {subject} to {files}.", decided.undo_id, entry_ids)
-
-
 def _show_reach_of_fix(scope: Scope, items: list[Item]) -> list[Item]:
     """Say all that `fix` would do, since it mends the whole bank and not just one item."""
 
     @cache
     def preview(archives: bool) -> str:
-        return _count_changes(_compact(scope, archives=archives, apply=False), _WOULD_DO)
+        return preview_fix(scope, archives=archives)
 
     shown = []
     for item in items:
@@ -372,25 +248,3 @@ def _show_reach_of_fix(scope: Scope, items: list[Item]) -> list[Item]:
             item = replace(item, remedy=f"Fixing all would {changes}.")
         shown.append(item)
     return shown
-
-
-def _fix(scope: Scope, keys: list[_Key]) -> Done:
-    archives = any(key.detail == "oversized" for key in keys)
-    compaction = _compact(scope, archives=archives, apply=True)
-    if not compaction.write_id:
-        return Done("Nothing was left that could be mended safely.")
-    message = _count_changes(compaction, _HAS_DONE) or "mended the bank"
-    return Done(f"{message[0].upper()}{message[1:]}.", compaction.write_id)
-
-
-def _compact(scope: Scope, *, archives: bool, apply: bool) -> check.Compaction:
-    if archives:
-        return check.compact(scope, apply=apply)
-    return check.compact(scope, apply=apply, older_than_days=_NEVER)
-
-
-def _count_changes(compaction: check.Compaction, verbs: dict[str, str]) -> str:
-    return ", ".join(
-        f"{verbs[action]} {count} of the entries in {file}"
-        for (action, file), count in compaction.count_by_file().items()
-    )

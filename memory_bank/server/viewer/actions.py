@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from memory_bank.errors import BankError
-from memory_bank.memory.operations import queue, save, sections, tend
+from memory_bank.memory.operations import answers, save, sections, tend
 from memory_bank.memory.operations.tend import Done
 from memory_bank.memory.scope import Scope
 from memory_bank.tools.replies import Reply
@@ -75,7 +75,7 @@ def rewrite_section(scope: Scope, file: str, key: str, old_text: str, content: s
 
 def settle_items(scope: Scope, keys: list[str], action: str, content: str = "") -> Reply:
     """Give one answer to some items of the review."""
-    return asdict(queue.settle(scope, keys, action, content=content))
+    return asdict(answers.settle(scope, keys, action, content=content))
 
 
 def undo(scope: Scope, undo_id: str) -> Reply:
