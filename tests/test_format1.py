@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from support import tree
+from support import only, tree
 
 from memory_bank.markdown import pages
 from memory_bank.markdown.entry import KINDS, STATUSES
@@ -54,13 +54,6 @@ def id_of(words):
         for released in RELEASED
         if released["entry"]["content"].startswith(words)
     )
-
-
-def only(now, then):
-    """`now` without what a later version has added to it."""
-    if isinstance(then, dict):
-        return {name: only(now.get(name), value) for name, value in then.items()}
-    return [only(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
 
 
 def test_the_fixture_has_every_kind_status_and_field():

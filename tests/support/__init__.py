@@ -1,7 +1,7 @@
 """Ways to drive the product, and the small helpers that many tests share."""
 
 from support.command import COMMAND
-from support.files import add_settings, entries, parse, plain, put, transcript_folder, tree
+from support.files import add_settings, entries, only, parse, plain, put, transcript_folder, tree
 from support.http_servers import Site, SiteProcess, on_loopback
 from support.mcp_servers import Server, child_servers_on_threads, connect, connect_to_process
 from support.project import Project
@@ -23,6 +23,7 @@ __all__ = [
     "git",
     "needs_git",
     "on_loopback",
+    "only",
     "parse",
     "plain",
     "posix_only",

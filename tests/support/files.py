@@ -42,3 +42,10 @@ def plain(text):
     """Without the stamps, ids and hashes that differ from run to run."""
     text = re.sub(r"\[\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\]", "[T]", text)
     return re.sub(r"<!-- id:\w+", "<!-- id", text)
+
+
+def only(now, then):
+    """`now` without what a later version has added to it."""
+    if isinstance(then, dict):
+        return {name: only(now.get(name), value) for name, value in then.items()}
+    return [only(*pair) for pair in zip(now, then, strict=True)] if isinstance(then, list) else now
