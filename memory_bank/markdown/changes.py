@@ -14,6 +14,8 @@ from typing import NamedTuple
 from memory_bank.markdown import lines
 
 _CONTEXT_LINES = 3
+# How many characters are compared at a time.
+_STRIDE = 4096
 
 
 class Change(NamedTuple):
@@ -34,13 +36,16 @@ class Change(NamedTuple):
 
 def difference(old: str, new: str) -> Change:
     """Return the change that turns `old` into `new`."""
-    before = lines.split(old)
-    after = lines.split(new)
+    # Every write needs this, and splitting all of a long log would add half to an append's time.
+    start, end = _find_far_ends(old, new)
+    above = old[:start]
+    before = lines.split(old[start : len(old) - end])
+    after = lines.split(new[start : len(new) - end])
     head, tail = _count_common_ends(before, after)
     head = max(head - _CONTEXT_LINES, 0)
     tail = max(tail - _CONTEXT_LINES, 0)
     return Change(
-        line=head,
+        line=lines.to_lf(above).count("\n") + head,
         before="".join(before[head : len(before) - tail]),
         after="".join(after[head : len(after) - tail]),
     )
@@ -230,6 +235,26 @@ def _find_run(text: list[str], run: list[str], near: int = 0) -> int | None:
         if line == run[0] and text[start : start + len(run)] == run
     ]
     return min(starts, key=lambda start: abs(start - near), default=None)
+
+
+def _find_far_ends(old: str, new: str) -> tuple[int, int]:
+    """Measure the whole lines at the start and the end that two texts share, beyond any context."""
+    shortest = min(len(old), len(new))
+    start = shared_end = 0
+    while start + _STRIDE <= shortest and new.startswith(old[start : start + _STRIDE], start):
+        start += _STRIDE
+    # The two must not meet, or a run of equal lines would be counted for both.
+    while start + shared_end + 2 * _STRIDE <= shortest:
+        part = slice(-shared_end - _STRIDE, -shared_end or None)
+        if old[part] != new[part]:
+            break
+        shared_end += _STRIDE
+    end = len(old) - shared_end
+    # More than the context, since the line with the difference is partly shared too.
+    for _ in range(_CONTEXT_LINES + 2):
+        start = old.rfind("\n", 0, max(start - 1, 0)) + 1
+        end = old.find("\n", end) + 1 or len(old)
+    return start, len(old) - end
 
 
 def _count_common_ends(before: list[str], after: list[str]) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """A lone CR and the LF of the next blank line never join into one line end."""
 
+import pytest
 from support import parse
 
 from memory_bank.markdown import changes, lines, move
@@ -17,3 +18,15 @@ def test_removing_the_line_between_a_lone_cr_and_a_blank_line_keeps_the_blank_li
     parsed = parse("- [ ] a\r- [ ] b\n\nText\n")
 
     assert move.remove(parsed, list(parsed.entries)[1]).lines_at(0, 3) == ["- [ ] a", "", "Text"]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("changed", [0, 2, 1500, 2999])
+def test_a_change_in_a_long_text_has_its_line_and_context(line_end, changed):
+    old = [f"Line {number}{line_end}" for number in range(3000)]
+    new = [*old[:changed], f"Other{line_end}", *old[changed + 1 :]]
+    shown = slice(max(changed - 3, 0), changed + 4)
+
+    change = changes.difference("".join(old), "".join(new))
+
+    assert change == (shown.start, "".join(old[shown]), "".join(new[shown]))
