@@ -150,6 +150,17 @@ def test_fixing_a_duplicate_archives_nothing(project):
     assert listed(project) == []
 
 
+def test_a_long_file_can_be_fixed_only_if_some_of_it_can_be_archived(project):
+    for name, box in (("done.md", "[x] 2020-01-01:"), ("kept.md", "")):
+        project.put(name, "".join(f"- {box} {n} {name} {'word ' * 400}\n" for n in range(150)))
+
+    done, kept = (item for item in listed(project) if item.reason == "oversized")
+
+    assert (done.actions, kept.actions) == (("fix",), ())
+    assert "archive up to 150 finished entries" in done.remedy
+    assert settle(project, [done], "fix").message == "Archived 150 of the entries in done.md."
+
+
 def test_two_entries_that_are_only_alike_can_both_be_kept(project):
     project.save("decision", "Send all the order mails from the night worker")
     project.save("decision", "Send all the refund mails from the night worker")

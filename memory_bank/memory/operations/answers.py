@@ -80,9 +80,9 @@ def find_entry(scope: Scope, key: str) -> Entry | None:
 
 
 @operation
-def preview_fix(scope: Scope, *, archives: bool) -> str:
-    """Return what the answer `fix` would do, as in "fold 2 of the entries in notes.md", or ""."""
-    return _count_changes(_compact(scope, archives=archives, apply=False), _WOULD_DO)
+def preview_fix(scope: Scope) -> str:
+    """Return what `fix` would do but for archiving: "fold 2 of the entries in notes.md", or ""."""
+    return _count_changes(_compact(scope, archives=False, apply=False), _WOULD_DO)
 
 
 def parse_key(text: str) -> Key:

@@ -6,9 +6,10 @@ capture's candidates.
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cache
+from datetime import datetime, timedelta
 from typing import Literal
 
+from memory_bank import limits
 from memory_bank.markdown.entry import Entry, digest
 from memory_bank.memory.brief import current
 from memory_bank.memory.entries import updating
@@ -18,7 +19,7 @@ from memory_bank.memory.evidence import age, priority
 from memory_bank.memory.operations import candidates, check
 from memory_bank.memory.operations.answers import ACTIONS, Key, parse_key, preview_fix
 from memory_bank.memory.scope import Scope, operation
-from memory_bank.memory.upkeep import checks, unattended
+from memory_bank.memory.upkeep import archiving, checks, unattended
 from memory_bank.memory.upkeep.findings import Finding
 from memory_bank.sources.capture.candidates import Candidate
 
@@ -83,7 +84,7 @@ def list_items(scope: Scope) -> list[Item]:
         if entries := bank.catalog.with_id(finding.id):
             by_entry[entries[0]].append(finding)
         else:
-            items.append(_describe_finding(scope, finding))
+            items.append(_describe_finding(finding))
 
     shown = set(state.list_claims())
     bookmarks = Bookmarks(bank.catalog)
@@ -188,10 +189,7 @@ def _list_controls(entry: Entry, finding: Finding) -> list[str]:
     return controls
 
 
-def _describe_finding(scope: Scope, finding: Finding) -> Item:
-    can_fix = _FIX in finding.remedy
-    if can_fix and finding.check == "oversized":
-        can_fix = any(entry.file == finding.file for entry in check.compact(scope).entries)
+def _describe_finding(finding: Finding) -> Item:
     return Item(
         str(
             Key("finding", finding.check, digest(finding.file, str(finding.line), finding.problem))
@@ -208,7 +206,7 @@ def _describe_finding(scope: Scope, finding: Finding) -> Item:
         evidence=finding.problem,
         remedy=finding.remedy,
         is_damage=finding.is_damage,
-        actions=("fix",) if can_fix else (),
+        actions=("fix",) if _FIX in finding.remedy else (),
     )
 
 
@@ -237,14 +235,20 @@ def _describe_candidate(candidate: Candidate) -> Item:
 
 def _show_reach_of_fix(scope: Scope, items: list[Item]) -> list[Item]:
     """Say all that `fix` would do, since it mends the whole bank and not just one item."""
+    if not any("fix" in item.actions for item in items):
+        return items
+    mending = preview_fix(scope)
+    cutoff = datetime.now(scope.zone()) - timedelta(days=limits.DEFAULT_ARCHIVE_DAYS)
+    due = archiving.count_due(scope.catalog().documents, cutoff)
+    moving = f"archive up to {due.total():,} finished entries, from {len(due):,} of the files"
 
-    @cache
-    def preview(archives: bool) -> str:
-        return preview_fix(scope, archives=archives)
+    def show_reach(item: Item) -> Item:
+        is_oversized = item.reason == "oversized"
+        if is_oversized and not due[item.file]:
+            return replace(item, actions=())
+        changes = " and ".join(filter(None, [moving if is_oversized else "", mending]))
+        if "fix" in item.actions and changes:
+            return replace(item, remedy=f"Fixing all would {changes}.")
+        return item
 
-    shown = []
-    for item in items:
-        if "fix" in item.actions and (changes := preview(item.reason == "oversized")):
-            item = replace(item, remedy=f"Fixing all would {changes}.")
-        shown.append(item)
-    return shown
+    return [show_reach(item) for item in items]

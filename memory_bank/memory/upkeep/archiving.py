@@ -49,6 +49,13 @@ def archive(draft: Draft, before: datetime) -> list[Entry]:
     return moved + _archive_pages(draft, pages)
 
 
+def count_due(documents: Mapping[str, Document], before: datetime) -> Counter[str]:
+    """Count by file the entries that `archive` would try to move. This costs far less."""
+    current = [document for document in documents.values() if not document.file.archived]
+    entries = (entry for document in current for entry in document.entries)
+    return Counter(entry.file for entry in entries if _is_old(entry, before))
+
+
 def _name_archive(name: str) -> str:
     """Return where a file's old entries go. Private notes have an archive of their own."""
     if is_private(name):
