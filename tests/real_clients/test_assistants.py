@@ -5,15 +5,17 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from assistants import ASSISTANTS
+from assistants import ASSISTANTS, INSTALLED
 from scripted_model import OVERFULL, Step
 from support import Project, git, put
+from terminal import Terminal
 
 RULE = "Prices are kept in whole pence"
 DECISION = "Receipts go out as PDF, since the till cannot print"
@@ -102,6 +104,37 @@ def test_a_conversation_gets_one_brief_and_its_writes_land(assistant, project):
     assert project.found(kind="decision") == [DECISION]
     assert project.found(status="pinned") == [RULE]
     assert "Receipts are settled." in project.brief()
+
+
+@each_of("claude-code")
+def test_a_new_user_needs_only_init(assistant, project):
+    shutil.rmtree(project.folder)
+    put(project.root / "README.md", "# Till\n\nTill rings up the sales of a small tea shop.\n")
+    put(project.root / "package.json", '{"name": "till", "scripts": {"test": "vitest"}}')
+    put(project.root / "doc/adr/0001-pdf.md", f"# 1. {DECISION}\n\n## Status\n\nAccepted\n")
+    project.commit()
+    # Of the assistants, init is to find only this one.
+    (assistant.home / ".claude").mkdir()
+    path = assistant.variables["PATH"].replace(f"{INSTALLED}{os.pathsep}", "")
+    variables = assistant.variables | {"PATH": path}
+
+    with Terminal(["memory-bank", "init"], project.root, variables) as terminal:
+        for question in ("Set up git?", "Set up Claude Code?"):
+            terminal.wait_for(question)
+            terminal.enter("y")
+        terminal.wait_for("# Brief")
+    first, *_ = assistant.talk(
+        Step("initialize_memory_bank", {"project_brief_content": "A till for one counter."}),
+        Step("save_memory", {"kind": "preference", "content": "I like oolong", "private": True}),
+        prompt="/mcp__memory-bank__describe_project",
+    )
+    (later,) = assistant.talk()
+
+    for words in ("rings up the sales", "npm test", DECISION, "Describe this project"):
+        assert words in first.text
+    assert "A till for one counter." in later.text and "I like oolong" in later.text
+    project.commit()
+    assert "oolong" not in git(project.root, "log", "--patch")
 
 
 @each_of("cline", "kilo", "opencode", "copilot")
