@@ -143,7 +143,7 @@ def test_a_session_that_stays_open_across_checkouts_has_a_file_on_each_branch(te
     git(team.root, "merge", "topic")
 
     texts = [path.read_text() for path in (team.folder / "sessions").iterdir()]
-    assert len(texts) == 2 and sum(f"id: {session}" in text for text in texts) == 1
+    assert len(texts) == 2 and sum(f"id: {session}" in text.replace('"', "") for text in texts) == 1
     got = team.session("get", id=session)
     assert got["summary"] == "On main" and set(tasks) <= {entry["id"] for entry in got["entries"]}
     assert "never ended" not in team.brief() and not damage(team)
