@@ -47,6 +47,11 @@ class Viewer:
     def column(self, name):
         return self.page.get_by_role("region", name=name)
 
+    def double_click(self, first_on, second_on):
+        """The worst case: the first click has had time to put another button under the pointer."""
+        first_on.click()
+        second_on.dispatch_event("click", {"detail": 2})
+
     def drag(self, card, column):
         if self.page.context.browser.browser_type.name == "chromium":
             card.drag_to(column, source_position={"x": 4, "y": 4})

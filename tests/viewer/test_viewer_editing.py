@@ -2,7 +2,7 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import tree
+from support import git, needs_git, tree
 
 pytestmark = pytest.mark.slow
 
@@ -95,8 +95,9 @@ def test_an_open_entry_is_superseded_by_one_unlike_it(bank, viewer):
     assert bank.get(old)["status"] == "superseded"
 
 
+@needs_git
 def test_a_private_entry_and_its_successor_stay_out_of_the_project(bank, viewer):
-    before = tree(bank.folder)
+    bank.commit()
     viewer.open("search?new=note")
     viewer.dialog.get_by_label("Text").fill("My kettle is slow")
     viewer.dialog.get_by_label("Private").check()
@@ -109,7 +110,7 @@ def test_a_private_entry_and_its_successor_stay_out_of_the_project(bank, viewer)
     viewer.button("Save and supersede").click()
 
     expect(viewer.notice).to_contain_text("in place of")
-    assert tree(bank.folder) == before
+    assert git(bank.root, "status", "--porcelain") == ""
 
 
 def test_archiving_a_linked_section_reaches_no_further(project, viewer):
@@ -135,9 +136,10 @@ def test_a_double_click_archives_once_and_restore_gives_it_back_as_it_was(projec
     new = project.save("decision", "Use Postgres", supersedes=old)
     viewer.open(f"search?entry={old}")
 
-    # Slow enough for Restore to be under the pointer at the second click.
-    viewer.button("Archive").dblclick(delay=150)
-    expect(viewer.notice).to_contain_text('Archived "Use Redis".')
+    viewer.double_click(viewer.button("Archive"), second_on=viewer.button("Restore"))
+    viewer.page.keyboard.press("u")
+    expect(viewer.notice).to_contain_text('Undone: Archived "Use Redis".')
+    viewer.button("Archive").click()
     viewer.button("Restore").click()
 
     expect(viewer.dialog.locator(".facts")).to_contain_text("superseded")

@@ -143,7 +143,8 @@ def test_a_double_click_decides_one_candidate_and_nothing_moves(project, viewer)
     viewer.open("review")
     top = viewer.top_of("Use pnpm")
 
-    viewer.rows.filter(has_text="tabs").get_by_role("button", name="Reject").dblclick(delay=150)
+    buttons = viewer.rows.filter(has_text="tabs").get_by_role("button")
+    viewer.double_click(buttons.filter(has_text="Reject"), buttons.filter(has_text="Undo"))
 
     expect(viewer.notice).to_contain_text('Rejected "Use tabs".')
     expect(viewer.main).to_contain_text("1 left")
