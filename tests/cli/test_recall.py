@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 from support import PATIENCE, Project, git, posix_only, put
 
+from memory_bank.cli.clients.conversation import Conversation, Mark
 from memory_bank.memory.recall import finding, writing
 from memory_bank.memory.recall.cards import CardBox
 from memory_bank.search.stored import StoredIndex
@@ -513,3 +514,12 @@ def test_a_record_is_not_recalled_once_its_folder_is_restricted(chat, project):
     project.run("collection", "add", "board", str(project.root / "docs"), "--restricted")
 
     assert not Chat(project, "s2").ask(ABOUT_THE_RECORD)
+
+
+def test_a_prompt_brings_nothing_while_a_brief_is_being_chosen_for_it(chat, solved):
+    assert FIX in chat.send("SessionStart", source="startup", initial_prompt=PROMPT)
+    # As it is until the brief is finished.
+    Conversation("s1").clear(Mark.SHOWN)
+
+    assert chat.ask() == ""
+    assert FIX in chat.ask(f"{PROMPT} Thanks.")

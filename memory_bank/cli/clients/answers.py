@@ -1,6 +1,7 @@
 """Decide what a hook says at each moment of a conversation."""
 
 import os
+import zlib
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import NamedTuple
@@ -67,10 +68,13 @@ def write(client: str, event: Event, payload: bytes, launch: Launch, off: frozen
 
 
 def _write_brief(client: str, event: Event, place: _Place, conversation: Conversation) -> str:
+    conversation.add(Mark.BEGUN)
+    if event.prompt:
+        conversation.add(Mark.BRIEFED_FOR, [_hash_prompt(event.prompt)])
+
     from memory_bank.cli.clients import brief_text  # It imports most of the program.
     from memory_bank.memory.recall import records
 
-    conversation.add(Mark.BEGUN)
     text = brief_text.write(client, place.launch, place.folder, event.task)
     conversation.add(Mark.SHOWN, seen.list_in_brief(text))
     records.renew(place.location)
@@ -80,7 +84,15 @@ def _write_brief(client: str, event: Event, place: _Place, conversation: Convers
 def _recall_for_prompt(prompt: str, location: Location, reader: Conversation) -> list[Recalled]:
     with closing(Finder(location)) as finder:
         found = finder.find_for_prompt(prompt, reader.get(Mark.SHOWN))
+    # Copilot runs its hooks for the start and the first prompt side by side, so the brief that is
+    # being chosen for this prompt may not have marked its entries yet.
+    if found and _hash_prompt(prompt) in reader.get(Mark.BRIEFED_FOR):
+        return []
     return _claim(message.select_fitting(found), reader)
+
+
+def _hash_prompt(prompt: str) -> str:
+    return str(zlib.crc32(prompt.strip().encode(errors="replace")))
 
 
 def _recall_for_files(files: list[str], place: _Place, reader: Conversation) -> list[Recalled]:

@@ -37,6 +37,8 @@ class Mark(StrEnum):
     # The brief came in a message that a resume keeps.
     BRIEF_IN_HISTORY = auto()
     BEGUN = auto()
+    # A hash of each prompt that a brief was chosen for.
+    BRIEFED_FOR = auto()
     # The project's files that the assistant has changed.
     CHANGED = auto()
     # It has written to the bank, or has been asked to.
