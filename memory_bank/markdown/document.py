@@ -166,6 +166,14 @@ class Document:
                 return piece
         return None
 
+    def list_entries_between(self, start: int, end: int) -> list[Entry]:
+        """Return the listed entries that start from line `start` up to `end`, less the page."""
+        return [
+            entry
+            for entry, line in self.entries.items()
+            if start <= line < end and not entry.is_search_only and entry != self.page
+        ]
+
     def find_line(self, entry: Entry, excerpt: str = "") -> str:
         """Return an entry's first line of text, or its first that holds `excerpt`, or ""."""
         start, end = self.line_numbers[0], self.line_numbers[-1]

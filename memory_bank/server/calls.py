@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import NamedTuple
 
 import anyio
@@ -94,23 +93,21 @@ class ToolRunner:
         options = options or self.options
         if name not in options.tools:
             return replies.error(selection.no_such_tool(name, options.tools))
-        call = partial(
-            dispatch.call_tool,
-            requester.workspaces,
-            name,
-            arguments,
-            options.max_reply,
-            requester.caller,
-            progress,
-            PATIENCE_SECONDS,
-        )
 
-        def call_for_its_audience() -> Reply:
+        def call() -> Reply:
             with audience.addressing(options.audience):
-                return call()
+                return dispatch.call_tool(
+                    requester.workspaces,
+                    name,
+                    arguments,
+                    options.max_reply,
+                    requester.caller,
+                    progress,
+                    PATIENCE_SECONDS,
+                )
 
         is_write = dispatch.may_write(name, arguments, unless_slow=True)
-        return await self.run_in_turn(requester, call_for_its_audience, is_write=is_write)
+        return await self.run_in_turn(requester, call, is_write=is_write)
 
     async def run_in_turn(
         self, requester: Requester, work: Callable[[], Reply], *, is_write: bool

@@ -234,11 +234,7 @@ def _list_section(catalog: Catalog, reference: str) -> list[Entry]:
     if catalog.is_whole_file(file) and heading.strip("# "):
         section = find_sections(document, Heading.parse(heading.lstrip("#")))[-1]
         start, end = document.line_numbers[section.start], document.line_numbers[section.end]
-        entries = [
-            entry
-            for entry, line in document.entries.items()
-            if start <= line < end and not entry.is_search_only and entry != document.page
-        ]
+        entries = document.list_entries_between(start, end)
     if not entries:
         message = f'"{clip(reference)}" has no entry of its own, so nothing was changed.'
         raise BankError("invalid_argument", f"{message} Edit {document.name} instead.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlencode
 
 from memory_bank.markdown import mentions
-from memory_bank.memory.entries.catalog import Catalog, is_file
+from memory_bank.memory.entries.catalog import Catalog
 
 # The line in "notes.md:12", "notes.md:12-20" or "notes.md#L12".
 _LINE = re.compile(r"(?::|#L)(\d{1,9})(?:[-:]L?\d+)?$")
@@ -27,6 +27,11 @@ def to_view(view: str, **parameters: str | int) -> Destination:
 def to_entry(reference: str) -> Destination:
     """Return the address of an entry."""
     return Destination(to_view("search", entry=reference).href, reference)
+
+
+def to_entry_or_file(id: str, file: str) -> Destination:
+    """Return an entry's address, or its file's if it stands for a whole ordinary file."""
+    return to_view("files", file=file) if id == file else to_entry(id)
 
 
 def follow_path(catalog: Catalog, source: str, href: str) -> Destination | None:
@@ -51,6 +56,4 @@ def follow_name(catalog: Catalog, source: str, target: str) -> Destination | Non
         return None
     if len(found) > 1:
         return to_view("search", query=name)
-    if is_file(found[0]):
-        return to_view("files", file=found[0].file)
-    return to_entry(found[0].id)
+    return to_entry_or_file(found[0].id, found[0].file)

@@ -130,9 +130,9 @@ class Cards:
         return next(iter(self.catalog.with_id(ids.get(line, ""))), None)
 
 
-def make_label(entry: HasText, length: int = _LABEL_CHARACTERS) -> str:
+def make_label(entry: HasText) -> str:
     """Return a few plain words to call an entry by."""
-    label = short_label(entry, length)
+    label = short_label(entry, _LABEL_CHARACTERS)
     return strip_markup(label) or label
 
 

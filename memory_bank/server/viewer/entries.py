@@ -49,7 +49,6 @@ def show_entry(
     described = cards.of_stored(details, details.content) | {
         "content": details.content,
         "own_title": details.title,
-        "hand_written": details.hand_written,
         "version": details.version,
         "doubt": cards.word_doubt(details.doubt),
         "links": [_describe_link(link) for link in details.links],
@@ -81,11 +80,7 @@ def _show_section(scope: Scope, catalog: Catalog, reference: str) -> Reply:
     readable = sections.unwrap(document)
     section = files.find_section(readable, heading)
     start, end = readable.line_numbers[section.start], readable.line_numbers[section.end]
-    inside = [
-        entry
-        for entry, line in document.entries.items()
-        if start <= line < end and not entry.is_search_only and entry != document.page
-    ]
+    inside = document.list_entries_between(start, end)
     if len(inside) == 1:
         return show_entry(scope, inside[0].id)
     statuses = {entry.status for entry in inside}
@@ -105,8 +100,8 @@ def _show_section(scope: Scope, catalog: Catalog, reference: str) -> Reply:
 
 
 def _list_around(document: Document, entry: Entry) -> list[str]:
-    """Return the ids of an entry and of those near it, in order, with "" for a file's ends."""
-    ids = ["", *(other.id for other in document.entries if not other.is_search_only), ""]
+    """Return the ids of an entry and of those near it, in order."""
+    ids = [other.id for other in document.entries if not other.is_search_only]
     if entry.id not in ids:
         return []
     position = ids.index(entry.id)
@@ -138,7 +133,5 @@ def _describe_link(link: EntryLink) -> Reply:
     described: Reply = {"relation": link.relation, "direction": link.direction}
     if not link.entry:
         return described | {"label": link.target}
-    place = addresses.to_entry(link.entry.id)
-    if link.entry.id == link.entry.file:
-        place = addresses.to_view("files", file=link.entry.file)
+    place = addresses.to_entry_or_file(link.entry.id, link.entry.file)
     return described | {"label": make_label(link.entry), **place._asdict()}

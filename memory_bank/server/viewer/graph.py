@@ -59,9 +59,7 @@ def _find_edges(catalog: Catalog) -> list[_Edge]:
 
 
 def _describe_node(entry: Entry, label: str, *, is_repeated: bool) -> Reply:
-    place = addresses.to_entry(entry.id)
-    if is_file(entry):
-        place = addresses.to_view("files", file=entry.file)
+    place = addresses.to_entry_or_file(entry.id, entry.file)
     return {
         "id": entry.id,
         "label": f"{label} ({entry.file})" if is_repeated else label,
