@@ -5,7 +5,7 @@ import os
 import time
 
 import pytest
-from support import Project, connect, git, needs_git, put, tree
+from support import Project, connect, entries, git, needs_git, put, tree
 
 from memory_bank.memory.evidence import project as evidence_project
 from memory_bank.storage import run_git
@@ -392,6 +392,30 @@ def test_a_task_that_another_note_calls_done_is_doubted(shop):
     report = shop.save("change", "Added the export of invoices as PDF")
 
     assert report in doubts(shop)[task][1]
+
+
+@pytest.mark.parametrize("count", [1, 40])
+@pytest.mark.parametrize(
+    ("heading", "doubted", "evidence"),
+    [
+        ("Completed", "## Next Steps\n\n- Export invoices", "Export invoices"),
+        ("Decisions", "## Decisions\n\n- Use Redis", "Do not use Redis"),
+    ],
+)
+def test_the_evidence_does_not_depend_on_the_order_in_which_files_were_read(
+    project, count, heading, doubted, evidence
+):
+    project.put("a.md", f"{doubted}\n")
+    for year, name in ((2025, "c.md"), (2024, "b.md")):
+        lines = [f"- [{year}-01-01 10:{minute:02}] {evidence}\n" for minute in range(count)]
+        project.put(name, f"## {heading}\n\n{''.join(lines)}")
+        ((doubted_id, (_, said)),) = doubts(project).items()
+    latest = entries(project.text("c.md"), "c.md")[-1]
+    assert latest.id in said
+
+    project.update(doubted_id, confirm=True)
+    project.restart()
+    assert doubts(project) == {}
 
 
 @pytest.mark.parametrize("report", ["Began {}", "{} (partial)"])

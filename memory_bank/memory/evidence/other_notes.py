@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
-from datetime import UTC
+from datetime import UTC, datetime
 from typing import Any
 
 from memory_bank.markdown import move
@@ -16,6 +16,7 @@ from memory_bank.memory.evidence.doubt import Doubt
 
 # The share of its words that a finished entry must have in common with an open one.
 _LEAST_LIKENESS = 0.75
+_UNDATED = datetime.min.replace(tzinfo=UTC)
 # A list of what was done also has lines such as "Began the migration".
 _ONLY_IN_PART = re.compile(
     r"^\W*(?:began|begun|started|starting|planned|remaining)\b"
@@ -77,13 +78,13 @@ def find_contradicted(case: Case) -> Found:
 
 
 def list_opponents(case: Case, entry: Entry) -> list[Entry]:
-    """Return the decisions and rules in force that disagree with an entry, earlier or later."""
+    """Return the decisions and rules in force that disagree with an entry, the latest first."""
     own = _recall_stances(case, entry)
     if not own:
         return []
     keys: list[Hashable] = [(not stance.is_against, stance.choice) for stance in own]
     keys += [stance.subject for stance in own if stance.is_exclusive]
-    return [
+    opponents = [
         other
         for other in case.look_up(_list_stance_keys, keys)
         if other.id != entry.id
@@ -91,6 +92,7 @@ def list_opponents(case: Case, entry: Entry) -> list[Entry]:
         and any(stances.disagree(ours, theirs) for ours in own for theirs in read_stances(other))
         and not _are_kept_apart(entry, other)
     ]
+    return sorted(opponents, key=lambda other: _find_turn(case, other), reverse=True)
 
 
 def _may_speak_of(other: Entry, entry: Entry) -> bool:
@@ -111,12 +113,13 @@ def _are_kept_apart(entry: Entry, other: Entry) -> bool:
 
 
 def _is_later(case: Case, entry: Entry, other: Entry) -> bool:
-    if entry.stamp and other.stamp and entry.stamp.at(UTC) != other.stamp.at(UTC):
-        return entry.stamp.at(UTC) > other.stamp.at(UTC)
-    if bool(entry.stamp) != bool(other.stamp):
-        return bool(entry.stamp)
-    catalog = case.graph.catalog
-    return (entry.file, catalog.line(entry)) > (other.file, catalog.line(other))
+    return _find_turn(case, entry) > _find_turn(case, other)
+
+
+def _find_turn(case: Case, entry: Entry) -> tuple[datetime, str, int]:
+    """Order entries by their dates, the undated first, and then by their places in the bank."""
+    moment = entry.stamp.at(UTC) if entry.stamp else _UNDATED
+    return moment, entry.file, case.graph.catalog.line(entry)
 
 
 def find_resting_on_superseded(case: Case) -> Found:
@@ -170,16 +173,17 @@ def _has_only_finished_parts(document: Document, task: Entry) -> bool:
 
 
 def _find_report(case: Case, task: Entry) -> Entry | None:
-    """Return a finished entry that has nearly the same words, and is not older."""
+    """Return the latest finished entry that has nearly the same words, and is not older."""
     topic = _read_words(task)
     if len(topic) < 2:
         return None
+    reports = []
     for other in case.look_up(_list_finished_keys, sorted(topic)):
         other_topic = _read_words(other)
         likeness = 2 * len(topic & other_topic) / (len(topic) + len(other_topic))
         if likeness >= _LEAST_LIKENESS and topic <= other_topic and _may_report(case, other, task):
-            return other
-    return None
+            reports.append(other)
+    return max(reports, key=lambda report: _find_turn(case, report), default=None)
 
 
 def _may_report(case: Case, finished: Entry, task: Entry) -> bool:
