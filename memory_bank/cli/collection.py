@@ -103,14 +103,11 @@ def _summarise(scanned: ScannedCollection) -> str:
     status = scanned.status
     name = f"{status.name} (restricted)" if status.restricted else status.name
     return (
-        f"{name}: {_count(status.documents, 'document')}, {_count(status.passages, 'passage')} "
+        f"{name}: {output.count(status.documents, 'document')}, "
+        f"{output.count(status.passages, 'passage')} "
         f"({scanned.read} read, {scanned.unchanged} unchanged, {scanned.removed} removed, "
         f"{status.skipped} skipped)"
     )
-
-
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def _format_row(status: CollectionStatus) -> list[object]:

@@ -57,7 +57,7 @@ def _to_reply(imported: Imported, dry_run: bool) -> Reply:
 
 def _summarise(imported: Imported, dry_run: bool) -> list[str]:
     pages = imported.pages
-    known = [f"Imported before: {_count(imported.known, 'note')}."] if imported.known else []
+    known = [f"Imported before: {output.count(imported.known, 'note')}."] if imported.known else []
     if not pages:
         return [f"Nothing new from {imported.program}.", *known]
     counts = Counter(
@@ -66,7 +66,7 @@ def _summarise(imported: Imported, dry_run: bool) -> list[str]:
     counts["changed note"] = sum(page.state == "changed" for page in pages)
     counts["observation"] = sum(page.observations for page in pages)
     counts["link"] = sum(page.links for page in pages)
-    listed = ", ".join(_count(number, noun) for noun, number in counts.items() if number)
+    listed = ", ".join(output.count(number, noun) for noun, number in counts.items() if number)
     sentences = [f"{'Would import' if dry_run else 'Imported'} from {imported.program}: {listed}."]
     for private, label in ((False, "Shared through git"), (True, "Private")):
         if files := [page.file for page in pages if page.private == private]:
@@ -75,11 +75,6 @@ def _summarise(imported: Imported, dry_run: bool) -> list[str]:
                 f", because {imported.why_private}" if private and imported.why_private else ""
             )
             place = f"in {folder}/" if folder else "at the top of the bank"
-            sentences.append(f"{label}{because}: {_count(len(files), 'file')} {place}")
+            sentences.append(f"{label}{because}: {output.count(len(files), 'file')} {place}")
     ending = "Nothing was written." if dry_run else f"Undo: memory-bank restore {imported.write_id}"
     return [*sentences, *known, ending]
-
-
-def _count(number: int, noun: str) -> str:
-    plural = "entities" if noun == "entity" else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"

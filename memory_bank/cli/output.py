@@ -25,6 +25,12 @@ def indented(text: str, width: int) -> str:
     return re.sub(r"(?m)^(?=.)", " " * width, text)
 
 
+def count(number: int, noun: str) -> str:
+    """Return words such as "1 note" or "1,200 entities"."""
+    plural = re.sub(r"(?<=[^aeiou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun if number == 1 else plural}"
+
+
 def line(text: str) -> None:
     """Print text, and a line end."""
     click.echo(harmless(text))
