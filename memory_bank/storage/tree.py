@@ -57,6 +57,13 @@ class Tree(NamedTuple):
         skipped = [problem.file for problem in listing.skipped]
         return self.withheld.select([*listing.stamps, *listing.aliases, *skipped])
 
+    def withholds_anything(self) -> bool:
+        """Say whether the owner keeps notes that are not for the reader, or once did."""
+        if not self.withheld:
+            return False
+        has_notes = os.path.isdir(private_notes.locate(self.folder))
+        return has_notes or bool(self.find_withheld(files.sweep(self.folder)))
+
     def find_private_folder(self) -> Path:
         """Return where the private notes are, or raise if this reader may not have them."""
         if not self.has_private:

@@ -10,7 +10,17 @@ import time
 from itertools import count
 
 import pytest
-from support import COMMAND, PATIENCE, add_settings, git, posix_only, transcript_folder, tree
+from support import (
+    COMMAND,
+    PATIENCE,
+    add_settings,
+    git,
+    needs_git,
+    posix_only,
+    put,
+    transcript_folder,
+    tree,
+)
 
 from memory_bank.sources.capture import run, sentences, settings
 from memory_bank.storage import credentials, user
@@ -93,19 +103,45 @@ def end(path):
     os.utime(path, (1e9, 1e9))
 
 
-def test_what_was_then_saved_privately_is_a_private_candidate(project, claude, site):
+def test_what_was_then_saved_privately_is_a_private_candidate(project, claude):
     claude(said("user", "Always use my quokka database on port 5433."), said("user", PNPM))
-    own, shared = capture(project)
+    own, _ = capture(project)
     project.save("preference", "Use my quokka database on port 5433", private=True)
     claude(said("assistant", "Saved."))
 
     assert [each.get("private") for each in capture(project)] == [True, None]
-    server = site()
-    assert server.call(MAINTAIN, action="candidates").json()["findings"] == [shared]
-    assert "quokka" not in server.request("GET", "/viewer/review").text
-    assert server.call(MAINTAIN, action="candidates", accept=[own["id"]]).status_code == 404
     (accepted,) = project.ok(MAINTAIN, action="candidates", accept=[own["id"]])["accepted"]
     assert accepted["file"] == ".private/learnings.md"
+
+
+def test_so_it_is_if_capture_has_not_run_since(project, claude):
+    claude(said("user", "Always use my quokka database on port 5433."), said("user", PNPM))
+    waiting = [candidate["id"] for candidate in capture(project)]
+    project.save("preference", "Use my quokka database on port 5433", private=True)
+
+    accepted = project.ok(MAINTAIN, action="candidates", accept=waiting)["accepted"]
+
+    assert [each["file"] for each in accepted] == [".private/learnings.md", "learnings.md"]
+
+
+@needs_git
+@pytest.mark.parametrize("place", [".private/notes.md", "mine.md"])
+def test_a_shared_server_has_no_candidates_once_any_note_is_private(project, claude, site, place):
+    project.save("decision", "Use SQLite")
+    put(project.root / ".gitignore", "mine.md\n")
+    project.commit()
+    claude(said("user", "Never book calls on Fridays, when I have chemotherapy."))
+    (candidate,) = capture(project)
+    server = site()
+    assert server.call(MAINTAIN, action="candidates").json()["findings"] == [candidate]
+
+    project.write(place, "- In hospital at the end of each week\n")
+
+    assert server.call(MAINTAIN, action="candidates").json()["findings"] == []
+    assert "chemotherapy" not in server.request("GET", "/viewer/review").text
+    assert "candidate" not in server.call("get_context").text
+    assert server.call(MAINTAIN, action="candidates", accept=[candidate["id"]]).status_code == 404
+    assert capture(project) == [candidate]
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from memory_bank.memory.entries.author import Author
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.entries.saving import NewEntry
 from memory_bank.memory.scope import Scope, operation
-from memory_bank.sources.capture import candidates, settings
+from memory_bank.sources.capture import candidates, novelty, settings
 from memory_bank.sources.capture.candidates import Candidate
 from memory_bank.storage.draft import Draft
 
@@ -100,7 +100,10 @@ def _save_all(scope: Scope, chosen: list[Candidate]) -> Written[list[Accepted]]:
 
 
 def _save(draft: Draft, candidate: Candidate, author: Author) -> Accepted:
-    new = NewEntry(candidate.kind, items.clean(candidate.content), private=candidate.private)
+    # The note may have been saved since capture last ran.
+    notes = novelty.list_private_notes(draft.documents())
+    private = candidate.private or novelty.gives_away(candidate.content, notes)
+    new = NewEntry(candidate.kind, items.clean(candidate.content), private=private)
     if candidate.kind == "session":
         # It keeps its own date, or it would displace a later handoff.
         ended = datetime.fromisoformat(candidate.source.time).astimezone(author.zone)

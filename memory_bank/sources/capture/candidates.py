@@ -95,6 +95,9 @@ def load(bank: Path) -> CaptureState:
 def list_waiting(tree: Tree) -> dict[str, Candidate]:
     """Return the waiting candidates that a reader may see, by id, oldest first."""
     waiting = load(tree.folder).waiting
+    # They quote the owner's conversations, where no rule can tell a private note in other words.
+    if waiting and tree.withholds_anything():
+        return {}
     return {id: each for id, each in waiting.items() if tree.has_private or not each.private}
 
 

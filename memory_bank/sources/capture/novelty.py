@@ -1,11 +1,13 @@
 """Decide whether a lesson only repeats something that is already known."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC
 from functools import lru_cache
 
 from memory_bank.bank import Bank
+from memory_bank.markdown.document import Document
+from memory_bank.markdown.entry import is_private
 from memory_bank.search import ranking, scoring, words
 from memory_bank.search.filters import Filters
 from memory_bank.search.ranking import Source
@@ -47,6 +49,12 @@ def is_repeat(lesson: str, older_texts: Iterable[str]) -> bool:
         if len(subject & old) >= _REPEAT_SHARE * len(subject) and not _is_opposite(new, old):
             return True
     return False
+
+
+def list_private_notes(documents: Mapping[str, Document]) -> list[str]:
+    """Return the texts that a lesson must not give away."""
+    files = [document for name, document in documents.items() if is_private(name)]
+    return [entry.content for document in files for entry in document.entries]
 
 
 def gives_away(lesson: str, notes: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from memory_bank.bank import Bank
 from memory_bank.markdown.encoding import scrub
-from memory_bank.markdown.entry import digest, is_private
+from memory_bank.markdown.entry import digest
 from memory_bank.sources.capture import candidates, extractor, novelty, transcripts
 from memory_bank.sources.capture.candidates import Candidate, CandidateSource, CaptureState
 from memory_bank.sources.capture.conversation import Conversation
@@ -204,9 +204,7 @@ def _store_lessons(
 
 def _mark_private(state: CaptureState, bank: Bank) -> None:
     """Check all that wait, since a user says a thing before the assistant saves it privately."""
-    documents = bank.refresh().documents
-    files = [document for name, document in documents.items() if is_private(name)]
-    notes = [entry.content for document in files for entry in document.entries]
+    notes = novelty.list_private_notes(bank.refresh().documents)
     for id, candidate in state.waiting.items():
         if not candidate.private and novelty.gives_away(candidate.content, notes):
             state.waiting[id] = replace(candidate, private=True)
