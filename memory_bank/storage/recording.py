@@ -132,10 +132,13 @@ def _list_changes(
             continue
         old = hash_aspects(old_by_id[entry.id])
         new = hash_aspects(entry)
-        if old != new:
-            changed[entry.id] = {
-                name: [old[name], new[name]] for name in new if old[name] != new[name]
-            }
+        names = {name for name in new if old[name] != new[name]}
+        # A move chooses the file and the section, even if the entry had one of them already. A new
+        # status may take it to another heading, which says nothing of the file.
+        if "file" in names or ("section" in names and "status" not in names):
+            names |= {"file", "section"}
+        if names:
+            changed[entry.id] = {name: [old[name], new[name]] for name in new if name in names}
     return changed
 
 

@@ -300,6 +300,22 @@ def test_a_file_comes_back_without_what_tools_had_removed_from_it_or_moved(proje
     assert re.findall(r"One table|It \w+", project.text("a.md")) == ["One table"]
 
 
+@pytest.mark.parametrize(("file", "section"), [("a.md", "Backend"), ("c.md", "Inbox")])
+def test_a_move_that_was_overwritten_does_not_undo_a_later_one(project, file, section):
+    task = project.append("a.md", "Tune the cache", "Inbox")["id"]
+    stale = project.text("a.md")
+    project.update(task, move_to="b.md#Frontend")
+    project.update(task, tags=["speed"])
+    project.put("a.md", stale)
+    project.put("b.md", "# B\n")
+    project.update(task, move_to=f"{file}#{section}")
+
+    project.run("restore", task)
+
+    entry = project.get(task)
+    assert (entry["file"], entry["section"], entry["tags"]) == (file, section, ["speed"])
+
+
 def test_a_lost_value_does_not_rival_the_one_that_its_key_has_now(project):
     lost = project.save("convention", "Indent with tabs", key="indent")
     git(project.root, "clean", "-xdf")
