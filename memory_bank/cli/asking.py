@@ -39,6 +39,8 @@ _ANSWERS = {
     "archive": _Answer("a", "archive", "Take it out of the brief. Its line stays, marked"),
     "delete": _Answer("r", "delete", "Move it to the trash"),
     "fix": _Answer("f", "fix", "Mend this, and the like in the whole bank"),
+    "restore": _Answer("b", "bring back", "Put it back, beside whatever was typed since"),
+    "dismiss": _Answer("x", "leave out", "It was meant to go. Stop mentioning it"),
     "edit": _Answer("e", "edit", "Correct it in your editor"),
     "skip": _Answer("s", "skip", "Leave it for another time. Also Space"),
     "undo": _Answer("u", "undo", "Take back the last answer. Also Backspace"),

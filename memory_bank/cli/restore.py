@@ -76,7 +76,9 @@ def _find_main_record(scope: Scope, id: str, everywhere: bool) -> Record:
 
 
 def _undo(options: Options, scope: Scope, id: str, everywhere: bool) -> None:
-    file = "" if restoring.is_decision(scope, id) else _find_main_record(scope, id, everywhere).file
+    file = ""
+    if not restoring.is_decision(scope, id) and not restoring.is_dismissal(scope, id):
+        file = _find_main_record(scope, id, everywhere).file
     message = " ".join(restoring.take_back(scope, id, whole_repository=everywhere).remarks)
     options.exit_if_json(success(file=file, message=message))
     output.line(message)
@@ -85,7 +87,7 @@ def _undo(options: Options, scope: Scope, id: str, everywhere: bool) -> None:
 def _bring_back(options: Options, scope: Scope, losses: list[Loss], everywhere: bool) -> None:
     remarks = ["Nothing has vanished lately."]
     if losses:
-        remarks = restoring.bring_back(scope, losses, whole_repository=everywhere)
+        remarks = restoring.bring_back(scope, losses, whole_repository=everywhere).remarks
     file = losses[0].latest.file if losses else ""
     options.exit_if_json(success(file=file, message=" ".join(remarks)))
     output.line("\n".join(remarks))

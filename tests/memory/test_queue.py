@@ -8,6 +8,8 @@ from support import git, needs_git, put, tree
 
 from memory_bank.errors import BankError
 from memory_bank.memory.operations import answers, queue, tend
+from memory_bank.memory.workspaces import Workspaces
+from memory_bank.storage.locate import Launch
 
 OLD_TASKS = "## Tasks\n\n" + "".join(f"- [ ] 2020-01-01: Port {name}\n" for name in "ABCD")
 
@@ -29,6 +31,58 @@ def test_a_stale_finding_is_an_item_for_each_entry(project):
     assert listed(project) == others
     assert [(item.source, item.line) for item in others] == [("old", 4), ("old", 5), ("old", 6)]
     assert all(item.evidence.startswith("It has been") for item in others)
+
+
+@pytest.fixture
+def overwritten(project):
+    """An editor's save has destroyed one entry, and the new wording of another."""
+    reworded = project.save("decision", "Use Redis")
+    stale = project.text("decisionLog.md")
+    project.update(reworded, content="Use Valkey")
+    project.save("decision", "Bill monthly")
+    project.put("decisionLog.md", stale)
+    return project
+
+
+@needs_git
+def test_what_has_vanished_is_shown_and_brought_back_one_by_one(overwritten):
+    wording, entry = listed(overwritten)
+    assert (wording.content, entry.content) == ("Use Valkey", "Bill monthly")
+    before = overwritten.text("decisionLog.md")
+
+    done = settle(overwritten, [entry], "restore")
+
+    assert done.message == 'Brought back "Bill monthly".'
+    assert sorted(overwritten.found()) == ["Bill monthly", "Use Redis"]
+    assert listed(overwritten) == [wording]
+    assert not settle(overwritten, [entry], "restore").undo_id
+    tend.undo(overwritten.scope, done.undo_id)
+    assert overwritten.text("decisionLog.md") == before
+
+
+@needs_git
+def test_leaving_out_what_has_vanished_can_be_undone(overwritten):
+    items = listed(overwritten)
+
+    done = settle(overwritten, items, "dismiss")
+
+    assert listed(overwritten) == [] and "vanished" not in overwritten.brief()
+    overwritten.run("restore", done.undo_id)
+    assert listed(overwritten) == items
+    settle(overwritten, items[:1], "dismiss")
+    assert listed(overwritten) == items[1:]
+
+
+@needs_git
+def test_others_neither_see_nor_bring_back_what_has_vanished(overwritten):
+    own_items = listed(overwritten)
+    overwritten.workspaces = Workspaces(Launch(overwritten.root), has_private=False)
+
+    (item,) = listed(overwritten)
+
+    assert (item.reason, item.content, item.actions) == ("vanished", "", ())
+    with pytest.raises(BankError, match="owner"):
+        settle(overwritten, own_items, "restore")
 
 
 @needs_git

@@ -154,6 +154,23 @@ def test_a_double_click_decides_one_candidate_and_nothing_moves(project, viewer)
     expect(viewer.notice).to_contain_text("waits again")
 
 
+def test_what_has_vanished_is_brought_back_or_left_out(project, viewer):
+    project.save("decision", "Use Redis")
+    project.save("decision", "Bill monthly")
+    project.put("decisionLog.md", "# Decisions\n")
+    viewer.open("review")
+    expect(viewer.rows).to_have_count(2)
+
+    viewer.page.keyboard.press("b")
+    expect(viewer.notice).to_contain_text('Brought back "Use Redis".')
+    viewer.page.keyboard.press("x")
+    expect(viewer.notice).to_contain_text('Left "Bill monthly" out.')
+
+    assert project.found() == ["Use Redis"]
+    viewer.rows.filter(has_text="Bill").get_by_role("button", name="Undo").click()
+    expect(viewer.main).to_contain_text("1 left")
+
+
 def test_a_candidate_is_corrected_before_it_is_accepted(project, viewer):
     offer_candidates(project, "Use pnmp")
     viewer.open("review")

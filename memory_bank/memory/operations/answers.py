@@ -16,11 +16,22 @@ from memory_bank.memory.entries.bookmarks import Bookmark, Bookmarks
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.evidence.checker import Checker
 from memory_bank.memory.evidence.doubt import write_confirmation
-from memory_bank.memory.operations import candidates, check, tend
+from memory_bank.memory.operations import candidates, check, restore, tend
 from memory_bank.memory.operations.tend import Done
 from memory_bank.memory.scope import Scope, operation
 
-ACTIONS = ("confirm", "done", "drop", "pin", "archive", "delete", "edit", "accept", "reject", "fix")
+ACTIONS = (
+    *("confirm", "done", "drop", "pin", "archive", "delete", "edit"),
+    *("accept", "reject", "fix", "restore", "dismiss"),
+)
+# The types of item that an action is for, unless that is entries alone.
+_TYPES = {
+    "accept": ("candidate",),
+    "reject": ("candidate",),
+    "fix": ("entry", "finding"),
+    "restore": ("loss",),
+    "dismiss": ("loss",),
+}
 
 # So that mending one thing archives nothing.
 _NEVER = 10**6
@@ -34,7 +45,7 @@ class Key(NamedTuple):
     type: str
     # For an entry, the tokens of its doubts. For another finding, its check.
     detail: str
-    # A bookmark, a candidate's id, or a hash of the finding.
+    # A bookmark, the id of a candidate or of a lost entry, or a hash of the finding.
     target: str
 
     def __str__(self) -> str:
@@ -55,14 +66,15 @@ def settle(scope: Scope, keys: Sequence[str], action: str, content: str = "") ->
     """
     action = inputs.parse_choice("action", action, [name for name in ACTIONS if name != "edit"])
     given = [parse_key(key) for key in dict.fromkeys(keys)]
-    types = {"accept": ["candidate"], "reject": ["candidate"], "fix": ["entry", "finding"]}
-    chosen = [key for key in given if key.type in types.get(action, ["entry"])]
+    chosen = [key for key in given if key.type in _TYPES.get(action, ("entry",))]
     if not chosen:
         raise BankError("invalid_argument", f'"{action}" applies to none of these items.')
     if action == "fix":
         done = _fix(scope, chosen)
     elif action in ("accept", "reject"):
         done = _decide(scope, [key.target for key in chosen], action, content)
+    elif action in ("restore", "dismiss"):
+        done = _settle_losses(scope, {key.target for key in chosen}, action)
     else:
         done = _settle_entries(scope, chosen, action)
     if others := len(given) - len(chosen):
@@ -148,6 +160,23 @@ def _decide(scope: Scope, ids: list[str], action: str, content: str) -> Done:
     files = " and ".join(dict.fromkeys(accepted.file for accepted in decided.accepted))
     entry_ids = [accepted.id for accepted in decided.accepted]
     return Done(f"Saved {subject} to {files}.", decided.undo_id, entry_ids)
+
+
+def _settle_losses(scope: Scope, ids: set[str], action: str) -> Done:
+    if not scope.bank.tree.has_private:
+        raise BankError("forbidden", "Only the bank's owner can say what was deleted on purpose.")
+    losses = [loss for loss in restore.list_losses(scope, only_recent=True) if loss.id in ids]
+    if not losses:
+        return Done("Nothing had to change: that has been decided already.")
+    subject = f"{len(losses)} entries"
+    if len(losses) == 1:
+        subject = tend.name_one(losses[0].entry) if losses[0].entry else losses[0].id
+    if action == "dismiss":
+        return Done(f"Left {subject} out.", restore.dismiss(scope, losses))
+    redone = restore.bring_back(scope, losses)
+    more = len(redone.ids) - len(losses)
+    remarks = [f"{more} more had to come back too."] if more else []
+    return Done(f"Brought back {subject}.", redone.write_id, redone.ids, remarks)
 
 
 def _fix(scope: Scope, keys: list[Key]) -> Done:

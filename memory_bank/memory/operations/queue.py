@@ -16,8 +16,9 @@ from memory_bank.memory.entries import updating
 from memory_bank.memory.entries.bookmarks import Bookmark, Bookmarks
 from memory_bank.memory.entries.catalog import short_label
 from memory_bank.memory.evidence import age, priority
-from memory_bank.memory.operations import candidates, check
+from memory_bank.memory.operations import candidates, check, restore
 from memory_bank.memory.operations.answers import ACTIONS, Key, parse_key, preview_fix
+from memory_bank.memory.recovery.losses import Loss
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.memory.upkeep import archiving, checks, unattended
 from memory_bank.memory.upkeep.findings import Finding
@@ -36,6 +37,7 @@ _CONTROLS = {
     "unfilled_template": ("delete", "edit"),
 }
 _FIX = "doctor --fix"
+_VANISHED = "vanished"
 _MOST_WORDED = 3
 _CLOSED = ("done", "resolved")
 
@@ -78,11 +80,14 @@ def list_items(scope: Scope) -> list[Item]:
     bank = check.open_bank(scope)
     state = current.gather(bank.catalog, scope.zone())
     by_entry: dict[Entry, list[Finding]] = defaultdict(list)
-    items = []
+    items: list[Item] = []
     found = [part for finding in checks.run(bank) for part in finding.parts or [finding]]
     for finding in [*found, *unattended.find(bank, state)]:
         if entries := bank.catalog.with_id(finding.id):
             by_entry[entries[0]].append(finding)
+        elif finding.check == _VANISHED and bank.tree.has_private:
+            # The text may have been deleted on purpose, so only its owner is shown it.
+            items += map(_describe_loss, bank.list_losses())
         else:
             items.append(_describe_finding(finding))
 
@@ -107,8 +112,11 @@ def list_candidates(scope: Scope) -> list[Item]:
 
 @operation
 def refresh(scope: Scope, item: Item) -> Item | None:
-    """Return an item with its entry's present text, or None if that has been closed or removed."""
+    """Return an item with its entry's present text, or None if it no longer needs an answer."""
     parsed = parse_key(item.key)
+    if parsed.type == "loss":
+        losses = restore.list_losses(scope, only_recent=True)
+        return item if any(loss.id == item.id for loss in losses) else None
     if parsed.type != "entry":
         return item
     catalog = scope.catalog()
@@ -207,6 +215,28 @@ def _describe_finding(finding: Finding) -> Item:
         remedy=finding.remedy,
         is_damage=finding.is_damage,
         actions=("fix",) if _FIX in finding.remedy else (),
+    )
+
+
+def _describe_loss(loss: Loss) -> Item:
+    entry = loss.entry
+    problem = "It is gone" if loss.is_vanished else "This wording of it has been overwritten"
+    return Item(
+        str(Key("loss", "", loss.id)),
+        "finding",
+        loss.id,
+        entry.kind if entry else "",
+        loss.latest.file,
+        line=1,
+        section="",
+        content=entry.content if entry else "\n".join(loss.lines),
+        version="",
+        reason=_VANISHED,
+        evidence=f"{problem}, and was never committed. An editor or git may have done that.",
+        remedy="Bring it back, or leave it out if that was meant.",
+        is_damage=False,
+        actions=("restore", "dismiss"),
+        title=entry.title if entry else "",
     )
 
 

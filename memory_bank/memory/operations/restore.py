@@ -19,7 +19,7 @@ from memory_bank.sources.capture import candidates
 from memory_bank.storage import git_folders, lock, private
 from memory_bank.storage.draft import Draft
 from memory_bank.storage.journal import Summary
-from memory_bank.storage.trash import DISMISSED, Record
+from memory_bank.storage.trash import DISMISSED, RESTORED, Record
 
 
 @operation
@@ -50,16 +50,17 @@ class Undone:
     cautions: list[str] = field(default_factory=list)
     # What undoes the undo. Empty if no file was changed.
     write_id: str = ""
-    # The entries of that write which are there now, and the candidates that wait again.
+    # The entries of that write which are there now.
     ids: list[str] = field(default_factory=list)
-    candidates: list[str] = field(default_factory=list)
+    # It took back an answer, which need not have changed a file. The last remark says which.
+    is_of_answer: bool = False
 
 
 @operation
 def find_records(scope: Scope, id: str, *, whole_repository: bool = False) -> list[Record]:
     """Return the records of one write, named by its id or by that of an entry which it removed."""
     writes = scope.bank.journal.list_writes(whole_repository=whole_repository)
-    writes = [write for write in writes if write.reason != DISMISSED]
+    writes = [write for write in writes if write.file]
     for write in reversed(writes):
         if id == write.id or id in write.entries:
             loaded = [other.load() for other in writes if other.id == write.id]
@@ -85,9 +86,12 @@ def undo(scope: Scope, write_id: str) -> list[str]:
 
 @operation
 def take_back(scope: Scope, id: str, *, whole_repository: bool = False) -> Undone:
-    """Undo a write, or a decision on candidates, which may have written nothing."""
+    """Undo a write, a dismissal, or a decision on candidates, which may have written nothing."""
     inputs.check_text(inputs.NAME, id=id)
     inputs.require(id=id)
+    if is_dismissal(scope, id):
+        _record(scope, f"{RESTORED} {id}")
+        return Undone(["What had vanished is mentioned again."], is_of_answer=True)
     if not is_decision(scope, id):
         return _undo_records(scope, find_records(scope, id, whole_repository=whole_repository))
     undone = Undone([])
@@ -96,7 +100,14 @@ def take_back(scope: Scope, id: str, *, whole_repository: bool = False) -> Undon
     with candidates.changing(scope.bank.folder) as state:
         reopened = [candidate.id for candidate in state.reopen(id)]
     subject = "The candidate waits" if len(reopened) == 1 else f"{len(reopened)} candidates wait"
-    return replace(undone, remarks=[*undone.remarks, f"{subject} again."], candidates=reopened)
+    remarks = [*undone.remarks, f"{subject} again."]
+    return replace(undone, remarks=remarks, is_of_answer=bool(reopened))
+
+
+def is_dismissal(scope: Scope, id: str) -> bool:
+    """Say whether an id is one that `dismiss` has returned."""
+    writes = scope.bank.journal.list_writes()
+    return any(write.id == id and write.reason == DISMISSED for write in writes)
 
 
 def is_decision(scope: Scope, id: str) -> bool:
@@ -133,23 +144,28 @@ def _remove_emptied_folders(scope: Scope, records: Sequence[Record]) -> None:
 
 
 @operation
-def bring_back(
-    scope: Scope, losses: Sequence[Loss], *, whole_repository: bool = False
-) -> list[str]:
-    """Make the lost writes of some entries again, and return a sentence on each."""
+def bring_back(scope: Scope, losses: Sequence[Loss], *, whole_repository: bool = False) -> Undone:
+    """Make the lost writes of some entries again."""
     writes = _list_writes(scope, whole_repository)
     losses = with_companions(losses, find_losses(writes, scope.catalog()))
     written = scope.bank.change(lambda draft: Redo(draft, writes).run(losses))
-    return _mention_trash(written.result, written.trash_id)
+    remarks = _mention_trash(written.result, written.trash_id)
+    return Undone(remarks, write_id=written.write_id, ids=[loss.id for loss in losses])
 
 
 @operation
-def dismiss(scope: Scope, losses: Sequence[Loss]) -> None:
-    """Stop mentioning some losses. They can still be brought back."""
+def dismiss(scope: Scope, losses: Sequence[Loss]) -> str:
+    """Stop mentioning some losses, which can still be brought back. Return the id to undo it."""
+    return _record(scope, DISMISSED, [loss.id for loss in losses])
+
+
+def _record(scope: Scope, reason: str, entry_ids: Sequence[str] = ()) -> str:
+    """Put something in the journal that changes no file, and return its id."""
     with lock.hold(scope.bank.folder):
         now = datetime.now(UTC).isoformat()
-        ids = [loss.id for loss in losses]
-        scope.bank.journal.append([Record(random_id(), now, reason=DISMISSED, entries=ids)])
+        record = Record(random_id(), now, reason=reason, entries=list(entry_ids))
+        scope.bank.journal.append([record])
+    return record.id
 
 
 def _list_writes(scope: Scope, whole_repository: bool) -> list[Summary]:

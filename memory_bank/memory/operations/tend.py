@@ -200,9 +200,9 @@ def change_tags(scope: Scope, entry: Entry, add: Iterable[str], remove: Iterable
 
 @operation
 def undo(scope: Scope, undo_id: str) -> Done:
-    """Take back any write, or the accepting or rejecting of candidates."""
+    """Take back any write, or any answer to the review."""
     undone = restore.take_back(scope, undo_id)
-    if undone.candidates:
+    if undone.is_of_answer:
         return Done(undone.remarks[-1], "", undone.ids, undone.cautions)
     if not undone.write_id:
         return Done("Nothing was left to undo.", "", undone.ids, undone.cautions)

@@ -18,7 +18,7 @@ from memory_bank.memory.entries.catalog import Catalog, normalize_name
 from memory_bank.memory.recovery.aspects import read_entries
 from memory_bank.storage.journal import Summary
 from memory_bank.storage.recording import hash_aspects
-from memory_bank.storage.trash import BROUGHT_BACK, DISMISSED, EXISTS, Record
+from memory_bank.storage.trash import BROUGHT_BACK, DISMISSED, EXISTS, RESTORED, Record
 
 
 @dataclass(frozen=True)
@@ -141,10 +141,11 @@ def find_losses(
     """
     writes_by_id: dict[str, list[Summary]] = defaultdict(list)
     dismissed_at = {}
+    reasons = {write.reason for write in writes}
     for write in writes:
         for id in write.changed:
             writes_by_id[id].append(write)
-        if write.reason == DISMISSED:
+        if write.reason == DISMISSED and f"{RESTORED} {write.id}" not in reasons:
             dismissed_at.update(dict.fromkeys(write.entries, write.time))
 
     losses = []

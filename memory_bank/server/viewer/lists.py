@@ -9,6 +9,7 @@ from pydantic import Field
 from memory_bank.markdown.entry import Entry
 from memory_bank.memory.criteria import Criteria
 from memory_bank.memory.operations import candidates, queue, search
+from memory_bank.memory.operations.answers import parse_key
 from memory_bank.memory.scope import Scope
 from memory_bank.search import excerpts
 from memory_bank.server.viewer.cards import CARD_CHARACTERS, Cards
@@ -115,7 +116,7 @@ def _describe_item(cards: Cards, item: queue.Item) -> Reply:
         "evidence": render_line(item.evidence, setting),
         "remedy": render_line(item.remedy, setting),
     }
-    if item.source != "candidate" and (entries := cards.catalog.with_id(item.id)):
+    if parse_key(item.key).type == "entry" and (entries := cards.catalog.with_id(item.id)):
         return described | {"card": cards.of_entry(entries[0], _REVIEW_CHARACTERS)}
     excerpt = excerpts.cut_around(item.content, (), _REVIEW_CHARACTERS)
     return described | {"html": render(excerpt, Setting(cards.catalog))}

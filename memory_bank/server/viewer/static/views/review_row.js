@@ -11,9 +11,11 @@ import { can, state } from "../store.js";
 export const CONTROLS = {
   confirm: { key: "y", label: "Still true", outcome: "Still true" },
   accept: { key: "y", label: "Accept", outcome: "Accepted" },
+  restore: { key: "b", label: "Bring back", outcome: "Brought back" },
   done: { key: "d", label: "Done", outcome: "Done" },
   drop: { key: "x", label: "Drop", outcome: "Dropped" },
   reject: { key: "x", label: "Reject", outcome: "Rejected" },
+  dismiss: { key: "x", label: "Leave out", outcome: "Left out" },
   fix: { key: "f", label: "Fix all", outcome: "Fixed" },
   edit: { key: "e", label: "Edit" },
   pin: { key: "p", label: "Pin", outcome: "Pinned" },
@@ -29,7 +31,7 @@ export const listActions = rows =>
 // A finding that is about no entry leads to its line. With `edit`, that opens in an editor.
 export function addressOfRow(row, edit = "") {
   if (row.card) return addressOfEntry(row.id);
-  if (!state.bank.files.includes(row.file)) return null;
+  if (!state.bank.files.includes(row.file) || row.actions.includes("restore")) return null;
   return addressOf({ view: "files", file: row.file, line: row.line, edit });
 }
 
