@@ -102,7 +102,7 @@ def _explain_absence(scope: Scope, reference: str) -> str:
     if global_bank and Catalog(global_bank.refresh().documents).with_id(reference):
         advice = if_offered("Try again with workspace global.")
         return f"{reference} is in the user's global bank. {advice}"
-    writes = [write for write in scope.bank.journal.list_writes() if reference in write.changed]
+    writes = scope.bank.journal.list_writes_of(reference)
     if any(loss.id == reference for loss in find_losses(writes, Catalog({}))) and not is_adopted(
         reference
     ):

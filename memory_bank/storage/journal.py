@@ -79,15 +79,28 @@ class Journal:
 
         With `whole_repository`, include those of the other banks and worktrees, past and present.
         """
-        since = (since or datetime.fromtimestamp(0, UTC)).astimezone(UTC)
         summaries = {}
-        trashed = self.trash.list_files(since, whole_repository=whole_repository)
-        for path in [*self._list_day_files(since, whole_repository), *trashed]:
+        for path in self._list_files(since, whole_repository):
             with suppress(OSError):
                 key = (path, FileStamp.of(path.lstat()))
                 summaries[key] = self._summaries.get(key) or list(_summarise(path))
         self._summaries = summaries
-        writes = [summary for in_file in summaries.values() for summary in in_file]
+        return self._arrange([summary for in_file in summaries.values() for summary in in_file])
+
+    def list_writes_of(self, entry_id: str) -> list[Summary]:
+        """Return the records that change one entry, oldest first. No other is parsed or kept."""
+        writes: list[Summary] = []
+        for path in self._list_files(None, whole_repository=False):
+            with suppress(OSError):
+                writes += _summarise(path, having=entry_id.encode())
+        return [write for write in self._arrange(writes) if entry_id in write.changed]
+
+    def _list_files(self, since: datetime | None, whole_repository: bool) -> list[Path]:
+        since = (since or datetime.fromtimestamp(0, UTC)).astimezone(UTC)
+        trashed = self.trash.list_files(since, whole_repository=whole_repository)
+        return [*self._list_day_files(since, whole_repository), *trashed]
+
+    def _arrange(self, writes: list[Summary]) -> list[Summary]:
         if not self.tree.has_private:
             writes = self._without_withheld(writes)
         return sorted(writes, key=lambda summary: summary.time)
@@ -113,7 +126,7 @@ class Journal:
                         yield folder / _FOLDER / name
 
 
-def _summarise(path: Path) -> Iterator[Summary]:
+def _summarise(path: Path, having: bytes = b"") -> Iterator[Summary]:
     if path.is_symlink() or not path.is_file():
         return
     data = path.read_bytes()
@@ -122,7 +135,7 @@ def _summarise(path: Path) -> Iterator[Summary]:
     else:
         texts = {line.start(): line[0] for line in re.finditer(rb"[^\n]+", data)}
     for offset, text in texts.items():
-        if record := Record.parse(text):
+        if having in text and (record := Record.parse(text)):
             yield Summary(
                 record.id,
                 record.time,
