@@ -151,6 +151,17 @@ def test_a_double_click_acts_once(notes):
         tend.act(notes.scope, [entry["id"]], "pin", entry["version"])
 
 
+def test_a_heading_that_several_sections_have_is_refused(project):
+    project.put("a.md", "## Web\n\n### Todo\n\n- Cache\n\n## Shop\n\n### Todo\n\n- Tax\n")
+
+    refusal = project.run("delete", "a.md#Todo", code=1).stderr.decode()
+
+    assert '"Web > Todo", "Shop > Todo"' in refusal
+    assert sorted(project.found()) == ["Cache", "Tax"]
+    project.run("delete", "a.md#Web > Todo")
+    assert project.found() == ["Tax"]
+
+
 def test_a_section_reaches_no_further_than_its_entries(notes):
     done = tend.act(notes.scope, ["activeContext#Current Focus"], "archive")
 

@@ -119,6 +119,11 @@ class Catalog:
             return self.candidates(page, source)
         return []
 
+    def names_a_section(self, reference: str) -> bool:
+        """Say whether a reference is "page#heading", and not a title with a # in it."""
+        page, mark, _ = reference.partition("#")
+        return bool(mark and not self.candidates(reference) and self.candidates(page.strip()))
+
     def path(self, reference: str, source: str = "") -> str | None:
         """Return the name of the file that a path means, with or without its extension.
 

@@ -104,7 +104,7 @@ def get(
         if events and not copies and _is_deleted(catalog, reference, events[0].entry):
             last_known = vars(events[0].entry)
             return EntryDetails(**last_known, history=events, deleted=True, warnings=warnings)
-        if not copies and _names_a_section(catalog, reference):
+        if not copies and catalog.names_a_section(reference):
             return _get_section(catalog, reference, zone)
         entry = copies[0] if copies else catalog.find(reference)
 
@@ -144,12 +144,6 @@ def _read_history(
 
 def _is_deleted(catalog: Catalog, reference: str, latest: StoredEntry) -> bool:
     return latest.id == reference and reference not in catalog.documents
-
-
-def _names_a_section(catalog: Catalog, reference: str) -> bool:
-    """Say whether the reference is "title#heading", and not a title with a # in it."""
-    name, _, heading = reference.partition("#")
-    return bool(name.strip() and heading.strip("# ") and not catalog.candidates(reference))
 
 
 def _get_section(catalog: Catalog, reference: str, zone: tzinfo) -> EntryDetails:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from memory_bank.errors import BankError, clip, quoted
+from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import STATUSES, Entry
-from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.outline import Heading, Section
 from memory_bank.memory import inputs, lookup
 from memory_bank.memory.entries import statuses, tending, updating
 from memory_bank.memory.entries.catalog import Catalog, HasText, is_file, short_label
@@ -18,6 +19,7 @@ from memory_bank.memory.results import StoredEntry
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage.draft import Draft
 
+_MOST_LISTED = 5
 # For each action: what has happened to the entries, and why nothing had to.
 _WORDS = {
     "pin": ("Pinned {}.", "pinned already"),
@@ -157,7 +159,7 @@ def find_one(scope: Scope, id: str) -> Entry:
     inputs.check_text(inputs.NAME, id=id)
     inputs.require(id=id)
     catalog = scope.catalog()
-    if _names_a_section(catalog, id.strip()):
+    if catalog.names_a_section(id.strip()):
         message = f'"{clip(id)}" is a section. Name one of its entries, or edit the file.'
         raise BankError("invalid_argument", message)
     return _find(scope, catalog, id.strip())[0]
@@ -216,14 +218,9 @@ def name_one(entry: HasText) -> str:
 
 
 def _find(scope: Scope, catalog: Catalog, reference: str) -> list[Entry]:
-    if _names_a_section(catalog, reference):
+    if catalog.names_a_section(reference):
         return _list_section(catalog, reference)
     return lookup.find_entries(scope, catalog, [reference])
-
-
-def _names_a_section(catalog: Catalog, reference: str) -> bool:
-    name, mark, _ = reference.partition("#")
-    return bool(mark and not catalog.candidates(reference) and catalog.candidates(name.strip()))
 
 
 def _list_section(catalog: Catalog, reference: str) -> list[Entry]:
@@ -232,13 +229,24 @@ def _list_section(catalog: Catalog, reference: str) -> list[Entry]:
     document = catalog.documents[file.file]
     entries = []
     if catalog.is_whole_file(file) and heading.strip("# "):
-        section = find_sections(document, Heading.parse(heading.lstrip("#")))[-1]
+        section, *others = find_sections(document, Heading.parse(heading.lstrip("#")))
+        if others:
+            raise _make_ambiguity_error(document, [section, *others])
         start, end = document.line_numbers[section.start], document.line_numbers[section.end]
         entries = document.list_entries_between(start, end)
     if not entries:
         message = f'"{clip(reference)}" has no entry of its own, so nothing was changed.'
         raise BankError("invalid_argument", f"{message} Edit {document.name} instead.")
     return entries
+
+
+def _make_ambiguity_error(document: Document, sections: Sequence[Section]) -> BankError:
+    paths = list(dict.fromkeys(section.path for section in sections))
+    advice = "Name the entries by their ids."
+    if len(paths) == len(sections):
+        advice = f"Name one of {quoted(paths[:_MOST_LISTED])}."
+    message = f"{len(sections)} sections of {document.name} match, so nothing was changed."
+    return BankError("ambiguous", f"{message} {advice}")
 
 
 def _delete(draft: Draft, entries: list[Entry]) -> Done:

@@ -177,12 +177,11 @@ def _find_entries(
     scope: Scope, catalog: Catalog, references: str | list[str], *, sets_status: bool
 ) -> list[Entry]:
     """Find the entries, and refuse "page#section", which can be read but not updated."""
-    if isinstance(references, str) and "#" in references and not catalog.candidates(references):
-        pages = catalog.candidates(references.partition("#")[0].strip())
-        if pages:
-            how = if_offered("use write_memory_bank_file on", "edit")
-            message = f"content would replace all of it. For one section, {how} {pages[0].file}."
-            raise BankError("invalid_argument", message)
+    if isinstance(references, str) and catalog.names_a_section(references):
+        page = catalog.candidates(references.partition("#")[0].strip())[0]
+        how = if_offered("use write_memory_bank_file on", "edit")
+        message = f"content would replace all of it. For one section, {how} {page.file}."
+        raise BankError("invalid_argument", message)
     return lookup.find_entries(scope, catalog, references, sets_status=sets_status)
 
 

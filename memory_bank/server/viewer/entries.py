@@ -35,7 +35,7 @@ def show_entry(
     """
     cards = Cards(scope)
     catalog = cards.catalog
-    if "#" in id and not collection and not catalog.candidates(id):
+    if not collection and catalog.names_a_section(id):
         return _show_section(scope, catalog, id)
     if id in around and not catalog.with_id(id):
         id = _find_again(catalog, file, id, content, around).id
