@@ -15,8 +15,8 @@ from memory_bank.markdown import changes, document, edit, items, lines, move
 from memory_bank.markdown.append import append, spot_under
 from memory_bank.markdown.encoding import decode
 from memory_bank.markdown.entry import Link
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.search import scoring, words
 
 NOW = datetime(2026, 3, 2, 9, 14, 5)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from memory_bank.errors import BankError
 from memory_bank.git import births
 from memory_bank.git.births import Births
-from memory_bank.markdown import vocabulary
-from memory_bank.markdown.items import BOOKKEEPING, STATUS_WORD
+from memory_bank.markdown import bookkeeping, vocabulary
+from memory_bank.markdown.items import STATUS_WORD
 from memory_bank.storage import git_folders
 from memory_bank.storage.run_git import Repository
 
@@ -75,5 +75,5 @@ def _read_history(repository: Repository, head: str) -> _History:
 
 def _without_statuses(text: str) -> str:
     """Take out what gives an entry its status, since whoever set that did not write the entry."""
-    text = STATUS_WORD.sub("", BOOKKEEPING.sub("", text))
+    text = STATUS_WORD.sub("", bookkeeping.COMMENT.sub("", text))
     return _CELL.sub(lambda cell: "|" if vocabulary.is_status(cell[1]) else cell[0], text)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from memory_bank.git.timeline import PLAIN_OUTPUT
-from memory_bank.markdown import compare, items, ticks
+from memory_bank.markdown import bookkeeping, compare, ticks
 from memory_bank.markdown.entry import digest
 from memory_bank.storage import run_git
 from memory_bank.storage.run_git import Repository
@@ -139,7 +139,7 @@ def _apply(births: Births, copies: Counter[str], commit: str, hunks: list[_Hunk]
 
 def _read_words(line: str) -> str:
     """Return a line's letters and digits, without its bullet, its number or its bookkeeping."""
-    text = items.BOOKKEEPING.sub("", line[:_LONGEST_LINE])
+    text = bookkeeping.COMMENT.sub("", line[:_LONGEST_LINE])
     if marker := ticks.MARKER.match(text):
         text = text[marker.end() :]
     return compare.join_words(text).replace(" ", "")

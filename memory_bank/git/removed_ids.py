@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memory_bank.git import versions
-from memory_bank.markdown import compare, items
+from memory_bank.markdown import bookkeeping, compare
 from memory_bank.storage import run_git
 from memory_bank.storage.run_git import Repository
 
@@ -36,7 +36,7 @@ _START_OF_PATCH = re.compile(r"^diff --git ", re.MULTILINE)
 # The blobs before and after, and the path, which git ends with a tab if it has a space in it.
 _HEADER = re.compile(r"^index (\w+)\.\.(\w+).*\n--- a/([^\t\n]+)", re.MULTILINE)
 # An id in a comment, or in front matter.
-_ID = re.compile(rf"""(?:<!--{items.SPACE}*id:|^id: *["']?)([\w.-]+)""", re.MULTILINE)
+_ID = re.compile(rf"""(?:<!--{bookkeeping.SPACE}*id:|^id: *["']?)([\w.-]+)""", re.MULTILINE)
 _REMOVED_LINE = re.compile(r"^-(.*)", re.MULTILINE)
 _ADDED_LINE = re.compile(r"^\+(?!\+\+ b/)(.*)", re.MULTILINE)
 
@@ -122,7 +122,7 @@ def _may_remain(line: str, added_words: frozenset[str]) -> bool:
     """Tell whether a removed line with an id may have been written again without it."""
     if line.startswith("id:"):
         return True
-    words = _find_words(items.BOOKKEEPING.sub("", line))
+    words = _find_words(bookkeeping.COMMENT.sub("", line))
     return len(words & added_words) >= _LEAST_SHARE_KEPT * len(words)
 
 

@@ -12,10 +12,11 @@
 
 These read a part of one block, whichever step asks:
 
-    items         a list item's first line and its bookkeeping, with `ticks` and `link_items`
+    items         a list item's first line, with its `bookkeeping`, `ticks` and `link_items`
     inline        a paragraph, through a formatter's wrapping and escapes
     properties    the status and date that a record states
     claims        what hand-written words say that they are, which outweighs their `places`
 
-`append`, `edit`, `move` and `replace` take a document and return a changed one.
+`append`, `edit`, `move` and `replace` take a document and return a changed one. `edit` is given a
+`revision`, and gets the ways to write it from `forms` and `row_forms`.
 """

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
-from memory_bank.markdown import grammar, items, lines, link_items, ticks, vocabulary
+from memory_bank.markdown import bookkeeping, grammar, items, lines, link_items, ticks, vocabulary
 from memory_bank.markdown.items import Item
 
 if TYPE_CHECKING:
@@ -247,7 +247,7 @@ def _rejoin_comments(blocks: list[Block]) -> list[Block]:
 def _has_lost_comment(above: Block, block: Block, below: Block | None) -> bool:
     if above.type != "paragraph" or not above.item or above.has_id:
         return False
-    if block.type not in ("mark", "html") or not items.BOOKKEEPING.match(block.text):
+    if block.type not in ("mark", "html") or not bookkeeping.COMMENT.match(block.text):
         return False
     if above.item.has_word and not above.item.content:
         return True
@@ -294,14 +294,14 @@ def _with_nested(block: Block, depth: int) -> Block:
     # Any other item that is dated, or that a tool wrote, keeps its checklist as text.
     may_have_tasks = not (block.is_dated or block.is_written) or _is_task(block.item)
     has_tasks = may_have_tasks and _NESTED_TASK.search("\n" + "".join(below))
-    if not has_tasks and not items.BOOKKEEPING.search("".join(below)):
+    if not has_tasks and not bookkeeping.COMMENT.search("".join(below)):
         return block
 
     children = _parse_nested(below, depth)
     if has_tasks and block.is_dated:
         nested = [(part, line) for part, line in flatten(children, head_end) if _is_entry(part)]
         if not any(part.is_written for part, _ in nested):
-            content = items.without_adopted_ids(block.item.content)
+            content = bookkeeping.without_adopted_ids(block.item.content)
             return replace(block, item=block.item._replace(content=content), sub_tasks=nested)
     own_lines = head_end
     for index, child in enumerate(children):

@@ -15,8 +15,9 @@ from memory_bank.errors import BankError, clip
 from memory_bank.markdown import forms, front_matter, items, page_body
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry, default_status
-from memory_bank.markdown.forms import Revision, without_blank_end
+from memory_bank.markdown.forms import without_blank_end
 from memory_bank.markdown.pieces import Piece
+from memory_bank.markdown.revision import Revision
 
 # How much of an entry's text an error message quotes.
 _QUOTED_LENGTH = 40

@@ -7,9 +7,9 @@ from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from memory_bank.markdown import (
+    bookkeeping,
     cutter,
     dates,
-    items,
     lines,
     link_items,
     mentions,
@@ -195,7 +195,7 @@ def _make_page(file: FileFacts, front: FrontMatter, blocks: Sequence[Block]) -> 
     stamps = (dates.parse(front.word(key)) for key in ("date", "created", "updated"))
     text, links = pages.read_body(blocks)
     item = Item(
-        items.unescape(text),
+        bookkeeping.unescape(text),
         file.status,
         dated=True,
         stamp=next(filter(None, stamps), None),

@@ -8,27 +8,27 @@ Whether some lines mean what is wanted depends on what stands round them. For ex
 is there first, and `edit` takes the first that reads back. Lines have no line ends here.
 """
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memory_bank.markdown import blocks as scanner
 from memory_bank.markdown import (
+    bookkeeping,
     groups,
     items,
     lines,
     link_items,
     mentions,
     properties,
-    tables,
+    row_forms,
     ticks,
     vocabulary,
 )
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.entry import TASK_KINDS, Entry, Fields, Link, marks_for
+from memory_bank.markdown.entry import TASK_KINDS, Entry, marks_for
 from memory_bank.markdown.items import Head
 from memory_bank.markdown.pieces import OF_HEADING, Piece
+from memory_bank.markdown.revision import Revision
 
 # This many characters of a text are enough to tell whether it starts with a heading.
 _HEADING_SCAN_LENGTH = 1000
@@ -36,55 +36,6 @@ _HEADING_SCAN_LENGTH = 1000
 _NESTING_INDENT = 2
 # The task statuses by which a checkbox shows those of other kinds.
 _BOX_STATUSES = {"resolved": "done", "active": "todo"}
-# These are never written over a status line or a status cell of the user's own.
-_UNSPELT_STATUSES = ("", "archived")
-# What a status line or cell may hold, besides the words that `vocabulary` knows.
-_PLAIN_STATUS_WORDS = ("accepted", "active", "open", "x", "")
-# A status with a date or an agent: "done 2025-01-02", "superseded by the new queue".
-_STATUS_DETAIL = re.compile(r"\d| (?:by|durch|par|por) ")
-
-
-@dataclass(frozen=True, slots=True)
-class Revision:
-    """What is to change in an entry. None leaves a part as it is."""
-
-    content: str | None = None
-    title: str | None = None
-    # Empty takes the status word away, which leaves whatever the box or the heading says.
-    status: str | None = None
-    # The time for a new date stamp.
-    now: datetime | None = None
-    # An empty value removes its field.
-    fields: Mapping[str, str] = field(default_factory=dict)
-    # The links to add, each with its label.
-    link: Mapping[Link, str] = field(default_factory=dict)
-    unlink: Collection[Link] = ()
-
-    def resolve_content(self, entry: Entry) -> str:
-        """Return the content that the entry is to have."""
-        return entry.content if self.content is None else self.content
-
-    def resolve_title(self, old_title: str) -> str:
-        """Return the title that an entry is to have in place of `old_title`."""
-        return old_title if self.title is None else self.title
-
-    def resolve_status(self, entry: Entry) -> str:
-        """Return the status that the entry is to have."""
-        return entry.status if self.status is None else self.status
-
-    def resolve_kind(self, entry: Entry) -> str:
-        """Return the kind that the entry is to have."""
-        return self.fields.get("kind", entry.kind)
-
-    def resolve_fields(self, entry: Entry) -> Fields:
-        """Return the bookkeeping that the entry is to have. A hand-written one gets its first."""
-        old_fields = dict(entry.fields) or {"id": entry.id, "kind": entry.kind}
-        merged = {**old_fields, **self.fields}
-        return tuple((name, value) for name, value in merged.items() if value)
-
-    def render_links(self) -> list[str]:
-        """Return a list item for each link that is to be added."""
-        return [link_items.render(link, label) for link, label in self.link.items()]
 
 
 def list_candidates(
@@ -94,7 +45,7 @@ def list_candidates(
     old = document.lines_at(piece.line, piece.end)
     first_block = piece.blocks[0]
     if first_block.type == "row":
-        yield from _rewrite_row(document, entry, old[0], revision)
+        yield from row_forms.list_candidates(document, entry, old[0], revision)
         return
     if piece.form == "item":
         quote = ticks.find_quote(old[0])
@@ -189,7 +140,7 @@ def _rewrite_item(
             links = _revise_links(_find_final_links(rest), revision)
             title = revision.resolve_title(entry.title)
             rendered = _render(new_head, revision.resolve_content(entry), title, links)
-            yield items.with_adopted_ids(rendered, rest)
+            yield bookkeeping.with_adopted_ids(rendered, rest)
 
 
 def _list_heads(document: Document, entry: Entry, head: Head, revision: Revision) -> Iterator[Head]:
@@ -353,99 +304,16 @@ def _with_status_line(text: list[str], status: str, kind: str) -> list[str]:
     """
     joined = "\n".join(text)
     match = properties.STATUS_LINE.search(mentions.without_code(joined))
-    if not match or status in _UNSPELT_STATUSES:
+    if not match or status in properties.UNSPELT_STATUSES:
         return text
     before, rest = joined[: match.start(1)], joined[match.start(1) :]
     old_value = rest.partition("\n")[0].rstrip("*. ")
-    if not _is_only_status(old_value):
+    if not properties.is_only_status(old_value):
         return text
     new_value = status.capitalize()
     if kind == "decision" and status == "active":
         new_value = "Accepted"
     return (before + new_value + rest.removeprefix(old_value)).split("\n")
-
-
-def _is_only_status(text: str) -> bool:
-    """Tell whether a text says a status and no more, so that nothing is lost by replacing it."""
-    word = vocabulary.plain(text)
-    if word in _PLAIN_STATUS_WORDS:
-        return True
-    return bool(vocabulary.is_status(word)) and not _STATUS_DETAIL.search(word)
-
-
-def _rewrite_row(
-    document: Document, entry: Entry, old: str, revision: Revision
-) -> Iterator[list[str]]:
-    """Yield the candidates for a table's row. There are none if it is to have a title."""
-    if revision.title:
-        return
-    row, old_links, _ = tables.split_row(old)
-    if revision.content is not None:
-        new_row = _with_row_content(row, items.clean(revision.content), entry)
-        if new_row is None:
-            return
-        row = new_row
-    links = [link for link in old_links if link not in revision.unlink] + list(revision.link)
-    for candidate in _list_rows(document, entry, row, revision):
-        yield [tables.join_row(candidate, links, revision.resolve_fields(entry))]
-
-
-def _with_row_content(row: str, content: str, entry: Entry) -> str | None:
-    """Return a row with new content, which is a whole row or else the text of its main cell.
-
-    Return None for a whole row that does not fit the table.
-    """
-    columns = tables.columns_of(entry.label)
-    cell_count = len(tables.cells_of(content))
-    has_outer_bars = row.lstrip().startswith("|")
-    is_whole_row = content.startswith("|") or (cell_count > 1 and not has_outer_bars)
-    if not is_whole_row:
-        return tables.with_cell(row, columns.main, tables.as_cell(content))
-    if "\n" in content or cell_count != len(columns.names):
-        return None
-    return items.escape(content)
-
-
-def _list_rows(document: Document, entry: Entry, row: str, revision: Revision) -> Iterator[str]:
-    """Yield the rows that might give an entry its status.
-
-    The first has no new word for it, the next says it in the status column, and the last in the
-    main cell.
-    """
-    columns = tables.columns_of(entry.label)
-    main_cell = items.head_of(_get_cell(row, columns.main), listed=False)
-    status = revision.resolve_status(entry)
-
-    def with_status_word(word: str) -> str:
-        return tables.with_cell(row, columns.main, main_cell._replace(status=word).line())
-
-    if revision.status is None:
-        yield row
-    else:
-        plain_row = with_status_word("") if main_cell.status else row
-        yield plain_row
-        column = columns.status
-        may_be_spelt = status not in _UNSPELT_STATUSES
-        if may_be_spelt and column is not None and _is_only_status(_get_cell(row, column)):
-            yield tables.with_cell(
-                plain_row, column, _spell_status(document, entry, column, status)
-            )
-    yield with_status_word(status)
-
-
-def _spell_status(document: Document, entry: Entry, column: int, status: str) -> str:
-    """Return a status as a hand-written row of the same table spells it, such as "✅" or "WIP"."""
-    for other in document.entries:
-        if other.label == entry.label and other.status == status and not other.has_bookkeeping:
-            cell = _get_cell(other.content, column)
-            if cell and _is_only_status(cell):
-                return cell
-    return status.capitalize()
-
-
-def _get_cell(row: str, column: int) -> str:
-    cells = tables.cells_of(row)
-    return cells[column] if column < len(cells) else ""
 
 
 def _find_links_to_keep(entry: Entry, old: Sequence[str], content: str) -> list[str]:

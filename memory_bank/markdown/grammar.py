@@ -6,7 +6,17 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from memory_bank.markdown import dates, fences, inline, items, lines, link_items, ticks, vocabulary
+from memory_bank.markdown import (
+    bookkeeping,
+    dates,
+    fences,
+    inline,
+    items,
+    lines,
+    link_items,
+    ticks,
+    vocabulary,
+)
 from memory_bank.markdown.entry import is_adopted
 
 if TYPE_CHECKING:
@@ -70,7 +80,7 @@ def _find_end_of_item(state: StateBlock, start: int, end: int, marker: str) -> i
         text_column = max(len(marker.rstrip()) + 1, state.sCount[start] + _NESTING_INDENT)
     else:
         text_column = len(marker.expandtabs(lines.TAB_WIDTH))
-    has_id = bool(items.find_comment(first_line))
+    has_id = bool(bookkeeping.find(first_line))
     is_in_fence = False
 
     last = start
@@ -91,7 +101,7 @@ def _find_end_of_item(state: StateBlock, start: int, end: int, marker: str) -> i
                 if has_id or not _leads_to_saved_id(state, number, end):
                     break
                 has_id = True
-        has_id = has_id or bool(items.find_comment(line))
+        has_id = has_id or bool(bookkeeping.find(line))
         is_in_fence ^= bool(fences.FENCE.match(line))
         last = number
     return last
@@ -110,8 +120,8 @@ def _leads_to_saved_id(state: StateBlock, number: int, end: int) -> bool:
         line = _get_line(state, below)
         if line.strip() and not (state.sCount[below] and inline.continues_paragraph(line)):
             break
-        if comment := items.find_comment(line):
-            return not is_adopted(dict(items.fields_of(comment))["id"])
+        if comment := bookkeeping.find(line):
+            return not is_adopted(dict(bookkeeping.fields_of(comment))["id"])
     return False
 
 

@@ -13,17 +13,11 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import takewhile
 from typing import NamedTuple
-from urllib.parse import quote, unquote
 
-from memory_bank.markdown import dates, fences, inline, lines, link_items, ticks
+from memory_bank.markdown import bookkeeping, dates, fences, inline, lines, link_items, ticks
 from memory_bank.markdown.dates import DatedText
 from memory_bank.markdown.entry import OPEN_STATUSES, STATUSES, Fields, Link, is_adopted
 from memory_bank.markdown.stamp import Stamp
-
-# A Mac's Option key types a non-breaking space, and text that is copied from a web page has them.
-SPACE = r"[ \xa0\u202f]"
-# "<!-- id:k3f9x2ab kind:task -->"
-BOOKKEEPING = re.compile(rf"<(?<!\\<)!--{SPACE}*(id:[\w.-]+(?:{SPACE}+[^\s<>]+)*?){SPACE}*-->")
 
 # "[2026-03-02 09:14:05] - ", as `format_stamp` writes it.
 _OWN_STAMP = re.compile(r"\\?\[((?:19|2\d)\d\d-\d\d-\d\d \d\d:\d\d:\d\d)\\?\] -(?: |$)", re.ASCII)
@@ -38,9 +32,6 @@ _LINE_ENDING_REACH = 150
 _GITHUB_BOXES = ("[ ] ", "[x] ", "[X] ")
 _MOST_WRAPPED_LINES = 4
 _LINK_BULLET = re.compile(r"^([ \t]*)[-*+]")
-# "<!--", and what follows it if that would make the comment one of ours.
-_COMMENT_OPENER = re.compile(rf"<(?P<backslashes>\\*)!--(?P<ours>{SPACE}*id:| (?:closed )?-->)?")
-_ESCAPED_OPENER = re.compile(r"<\\(\\*!--)")
 # A fence, heading, list, quote, table or HTML, which Markdown reads only at the start of a line.
 _BLOCK_START = re.compile(r"```|~~~|#{1,6}(?:\s|$)|[-*+](?:\s|$)|\d{1,9}[.)](?:\s|$)|[>|<]")
 # A line that would make the lines above it a heading or the head of a table.
@@ -97,12 +88,12 @@ class Head(NamedTuple):
         if not self.text:
             line = line.rstrip()
         if not line:
-            return comment(self.fields)
+            return bookkeeping.render(self.fields)
         ending = _LINE_ENDING.search(line, max(len(line) - _LINE_ENDING_REACH, 0))
         assert ending
         if ("title", "yes") in self.fields or len(ending[0]) >= len(self.text):
-            return f"{line} {comment(self.fields)}"
-        return f"{line[: ending.start()]} {comment(self.fields)}{ending[0]}"
+            return f"{line} {bookkeeping.render(self.fields)}"
+        return f"{line[: ending.start()]} {bookkeeping.render(self.fields)}{ending[0]}"
 
     @property
     def indent(self) -> str:
@@ -154,7 +145,7 @@ def parse(body: str, *, listed: bool) -> Item:
         rest = [head.text, *rest]
     content = "\n".join(rest).strip()
     if head.fields:
-        content = unescape(fences.reopen(content) if listed else content)
+        content = bookkeeping.unescape(fences.reopen(content) if listed else content)
     when = dated.stamp if dated else None
     has_word = bool(head.status)
     return Item(content, status, mark, bool(dated), when, title, links, head.fields, has_word)
@@ -173,7 +164,7 @@ def unwrap(text_lines: list[str]) -> list[str]:
     if end > 1:
         first_line = inline.join([line for line in text_lines[:end] if line.strip()])
     # A title has its line to itself, so what follows its comment is the start of the text.
-    found = find_comment(first_line) if "title:yes" in first_line else None
+    found = bookkeeping.find(first_line) if "title:yes" in first_line else None
     if found and (text := first_line[found.end() :].strip()):
         first_line = first_line[: found.end()]
         head = head_of(first_line, listed=True)
@@ -184,7 +175,7 @@ def unwrap(text_lines: list[str]) -> list[str]:
 def count_wrapped(text_lines: list[str]) -> int:
     """Count the lines below an item's first that `unwrap` joins to it."""
     first_line, *rest = text_lines
-    if not rest or find_comment(first_line):
+    if not rest or bookkeeping.find(first_line):
         return 0
     return _count_lines_to_comment(rest) or _count_lines_to_close(first_line, rest)
 
@@ -194,13 +185,13 @@ def _count_lines_to_comment(rest: list[str]) -> int:
     is_below_bullet = False
     for count, line in enumerate(rest[:paragraph_end], 1):
         is_below_bullet = is_below_bullet or ticks.find_marker(line) is not None
-        if found := find_comment(line):
+        if found := bookkeeping.find(line):
             # Under "• " or "☐ ", which wrapping may also bring to the front, stands another item.
-            is_nested = is_below_bullet and is_adopted(dict(fields_of(found))["id"])
+            is_nested = is_below_bullet and is_adopted(dict(bookkeeping.fields_of(found))["id"])
             return 0 if is_nested else count
     # A comment that was wrapped to the start of a line is a block, which may then get a blank line.
     after = rest[paragraph_end : paragraph_end + 2]
-    if len(after) == 2 and not after[0].strip() and BOOKKEEPING.match(after[1].lstrip()):
+    if len(after) == 2 and not after[0].strip() and bookkeeping.COMMENT.match(after[1].lstrip()):
         return paragraph_end + 2
     return 0
 
@@ -241,9 +232,9 @@ def _read_head(text: str, listed: bool) -> tuple[Head, DatedText | None]:
             box = tick.text
             text = text.removeprefix(box)
     fields: Fields = ()
-    if match := find_comment(text.rstrip()):
-        fields = fields_of(match)
-        text = without_comment(match)
+    if match := bookkeeping.find(text.rstrip()):
+        fields = bookkeeping.fields_of(match)
+        text = bookkeeping.cut_out(match)
     dated = _split_date(text)
     if dated and (listed or dated.is_set_off):
         date = text[: len(text) - len(dated.rest)]
@@ -277,7 +268,7 @@ def _split_date(text: str) -> DatedText | None:
 
 
 def _parse_title(bold: str) -> str:
-    title = unescape(bold.strip().removeprefix("**").removesuffix("**"))
+    title = bookkeeping.unescape(bold.strip().removeprefix("**").removesuffix("**"))
     if _STATUS_AS_TITLE.match(title):
         return title.removeprefix("\\")
     return title
@@ -285,7 +276,7 @@ def _parse_title(bold: str) -> str:
 
 def render(head: Head, text: str, title: str = "", links: Sequence[str] = ()) -> str:
     """Return the list item for `text`, ending in LF. `parse` gives back any text unchanged."""
-    first_line, *rest = _lay_out(escape(clean(text)).split("\n"), head, title)
+    first_line, *rest = _lay_out(bookkeeping.escape(clean(text)).split("\n"), head, title)
     if not text:
         rest = []
     fields = [(name, value) for name, value in head.fields if name != "title"]
@@ -331,7 +322,7 @@ def _lay_out(text_lines: list[str], head: Head, title: str) -> list[str]:
 
 def _render_title(title: str) -> str:
     backslash = "\\" if _STATUS_AS_TITLE.match(title) else ""
-    return f"**{backslash}{_escape_comments(title)}**"
+    return f"**{backslash}{bookkeeping.escape_comments(title)}**"
 
 
 def clean(text: str) -> str:
@@ -342,95 +333,3 @@ def clean(text: str) -> str:
 def format_stamp(now: datetime) -> str:
     """Format a time as the date part of an item's first line."""
     return f"[{now:%Y-%m-%d %H:%M:%S}] - "
-
-
-def comment(fields: Fields) -> str:
-    """Format bookkeeping as an HTML comment, leaving out the empty fields."""
-    pairs = " ".join(f"{name}:{_encode_value(value)}" for name, value in fields if value)
-    return f"<!-- {pairs} -->"
-
-
-def _encode_value(value: str) -> str:
-    # Letters of any script stay readable.
-    encoded = "".join(char if char.isalnum() else quote(char, safe=",/:@+*!") for char in value)
-    # Two hyphens in a row would end the comment for some renderers.
-    return encoded.replace("--", "-%2D")
-
-
-def find_comment(line: str) -> re.Match[str] | None:
-    """Return a line's last bookkeeping comment, unless that is quoted as code."""
-    if "<!--" not in line:
-        return None
-    last = BOOKKEEPING.search(line)
-    if not last:
-        return None
-    while later := BOOKKEEPING.search(line, last.end()):
-        last = later
-    is_quoted = "`" in line[last.end() :] and line[: last.start()].count("`") % 2
-    if is_quoted:
-        return None
-    return last
-
-
-def fields_of(comment: re.Match[str]) -> Fields:
-    """Return the fields of a comment that `find_comment` found. A name alone means "yes".
-
-    A repeated name keeps its first value, so that every reader agrees and nothing displaces the id.
-    """
-    fields: dict[str, str] = {}
-    for field in comment[1].split():
-        name, colon, value = field.partition(":")
-        if name not in fields:
-            fields[name] = unquote(value) if colon else "yes"
-    return tuple(fields.items())
-
-
-def without_comment(comment: re.Match[str]) -> str:
-    """Return the line that `find_comment` searched, less the comment and the space before it."""
-    return comment.string[: comment.start()].removesuffix(" ") + comment.string[comment.end() :]
-
-
-def without_adopted_ids(text: str) -> str:
-    """Drop the comments that were added to hand-written lines within a longer text."""
-    if "<!--" not in text:
-        return text
-    text_lines = text.split("\n")
-    for index, line in enumerate(text_lines):
-        found = find_comment(line)
-        if found and is_adopted(dict(fields_of(found))["id"]):
-            text_lines[index] = without_comment(found)
-    return "\n".join(text_lines)
-
-
-def with_adopted_ids(new_lines: list[str], old_lines: Sequence[str]) -> list[str]:
-    """Put such comments back, on each of the new lines that is as it was."""
-    marked = {without_adopted_ids(line): line for line in old_lines if "<!--" in line}
-    return [marked.pop(line, line) for line in new_lines]
-
-
-def escape(text: str) -> str:
-    """Mark whatever would read as bookkeeping or as a link item, in ways that do not show.
-
-    Text that has such marks already gets one more, so that `unescape` can always take one away.
-    """
-    return link_items.escape(_escape_comments(text))
-
-
-def unescape(text: str) -> str:
-    """Take away what `escape` put in."""
-    text = link_items.unescape(text)
-    if "\\" not in text:
-        return text
-    return _ESCAPED_OPENER.sub(r"<\1", text)
-
-
-def _escape_comments(text: str) -> str:
-    last_closer = text.rfind("-->")
-
-    def escape_opener(opener: re.Match[str]) -> str:
-        is_never_closed = opener.start() > last_closer
-        if opener["backslashes"] or opener["ours"] or is_never_closed:
-            return "<\\" + opener[0][1:]
-        return opener[0]
-
-    return _COMMENT_OPENER.sub(escape_opener, text)

@@ -11,7 +11,7 @@ from collections.abc import Collection, Hashable, Iterable
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
-from memory_bank.markdown import compare, items, ticks
+from memory_bank.markdown import bookkeeping, compare, items, ticks
 from memory_bank.markdown.blocks import flatten
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.items import Item
@@ -69,13 +69,13 @@ class _LostEntry(NamedTuple):
 def substitute(text: str, start: int, end: int, new: str) -> str:
     """Replace `text[start:end]`, keeping any comment after it on its entry's first line."""
     rest_of_line, newline, below = text[end:].partition("\n")
-    comment = items.find_comment(rest_of_line)
+    comment = bookkeeping.find(rest_of_line)
     if not comment or "\n" not in new or "\n" in text[start:end]:
         return text[:start] + new + text[end:]
 
     line_start = text.rfind("\n", 0, start) + 1
     start_of_line = text[line_start:start]
-    new_lines = (start_of_line + new + items.without_comment(comment)).split("\n")
+    new_lines = (start_of_line + new + bookkeeping.cut_out(comment)).split("\n")
     first_line = 0
     if not start_of_line.strip():
         # The passage takes in the bullet, so it may have put whole items above the entry.
@@ -267,16 +267,16 @@ def _find_lost_entries(old: Document, kept_ids: Collection[str]) -> list[_LostEn
             continue
         entry_id = dict(block.item.fields)["id"]
         first_line, *rest = items.unwrap(block.body.split("\n"))
-        comment = items.find_comment(first_line)
+        comment = bookkeeping.find(first_line)
         if entry_id in kept_ids or not comment:
             continue
         if block.type == "mark":
             lost.append(_describe_lost_mark(old, piece, entry_id, first_line.strip()))
         elif block.type == "row":
-            row = Item(items.without_comment(comment).strip())
+            row = Item(bookkeeping.cut_out(comment).strip())
             lost.append(_LostEntry(entry_id, row, comment[0], "cell"))
         else:
-            text = "\n".join([items.without_comment(comment), *rest])
+            text = "\n".join([bookkeeping.cut_out(comment), *rest])
             item = items.parse(text, listed=block.type == "item")
             lead = _WHITESPACE.sub("", first_line[: comment.start()])
             lost.append(_LostEntry(entry_id, item, comment[0], "end", lead))

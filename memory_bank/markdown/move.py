@@ -26,8 +26,8 @@ from memory_bank.markdown.append import DEEPEST_LEVEL, Spot
 from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.pieces import Piece
+from memory_bank.markdown.revision import Revision
 
 # "-", "*" or "+", or a number as in "1." and "2)".
 _BULLET = re.compile(r" *(?:(?P<symbol>[-*+])|(?P<number>\d{1,8})(?P<delimiter>[.)]))")

@@ -11,7 +11,8 @@ from typing import NamedTuple
 from memory_bank.markdown import pages
 from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.document import Document
-from memory_bank.markdown.forms import Revision, without_blank_end
+from memory_bank.markdown.forms import without_blank_end
+from memory_bank.markdown.revision import Revision
 
 
 class _BlockLines(NamedTuple):

@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from memory_bank.markdown import fences, items, link_items, quoted_markers
+from memory_bank.markdown import bookkeeping, fences, items, link_items, quoted_markers
 from memory_bank.markdown.blocks import Block, join, scan
 from memory_bank.markdown.entry import KINDS, Link
 from memory_bank.markdown.front_matter import FrontMatter
@@ -73,7 +73,7 @@ def read_body(blocks: Sequence[Block]) -> tuple[str, tuple[Link, ...]]:
         text = text.rstrip()
     else:
         text = join(own_blocks)
-    return quoted_markers.unescape(items.without_adopted_ids(text)), tuple(links)
+    return quoted_markers.unescape(bookkeeping.without_adopted_ids(text)), tuple(links)
 
 
 def body(text: str, old: Sequence[str] = ()) -> list[str]:
@@ -82,10 +82,10 @@ def body(text: str, old: Sequence[str] = ()) -> list[str]:
     `read_body` gives the text back, whatever it holds and whatever is later added below it.
     A line that has an id in `old`, the page's lines until now, keeps that id.
     """
-    text = quoted_markers.escape(items.escape(items.clean(text)))
+    text = quoted_markers.escape(bookkeeping.escape(items.clean(text)))
     if not text:
         return []
-    body_lines = items.with_adopted_ids(text.split("\n"), old)
+    body_lines = bookkeeping.with_adopted_ids(text.split("\n"), old)
     if closer := scan(text)[-1].closer:
         body_lines += [closer, fences.CLOSED]
     return body_lines

@@ -23,6 +23,12 @@ _UNDECIDED = re.compile(
     r"(?:proposed|draft|under (?:review|discussion)|in review|rfc|vorgeschlagen|entwurf|proposée?"
     r"|propuest[oa]|propost[oa]|предложено|提议|提案中?)\b"
 )
+# These are never written over a status line or a status cell of the user's own.
+UNSPELT_STATUSES = ("", "archived")
+# What a status line or cell may hold, besides the words that `vocabulary` knows.
+_PLAIN_STATUS_WORDS = ("accepted", "active", "open", "x", "")
+# A status with a date or an agent: "done 2025-01-02", "superseded by the new queue".
+_STATUS_DETAIL = re.compile(r"\d| (?:by|durch|par|por) ")
 
 
 def find_status(text: str) -> str:
@@ -41,6 +47,14 @@ def find_status_text(text: str) -> str:
     """Return what a record gives as its status, in its own words, less any that are struck out."""
     line = STATUS_LINE.search(text)
     return _STRUCK_OUT.sub("", inline.unescape(line[1])) if line else ""
+
+
+def is_only_status(text: str) -> bool:
+    """Tell whether a text says a status and no more, so that nothing is lost by replacing it."""
+    word = vocabulary.plain(text)
+    if word in _PLAIN_STATUS_WORDS:
+        return True
+    return bool(vocabulary.is_status(word)) and not _STATUS_DETAIL.search(word)
 
 
 def is_undecided(status_text: str) -> bool:

@@ -22,9 +22,9 @@ from memory_bank.markdown import (
 )
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Section
 from memory_bank.markdown.pieces import Piece
+from memory_bank.markdown.revision import Revision
 
 # The names of the columns, and the row of dashes.
 _TABLE_HEAD_LINES = 2

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from memory_bank.markdown import dates, inline, items, lines, ticks, vocabulary
+from memory_bank.markdown import bookkeeping, dates, inline, items, lines, ticks, vocabulary
 from memory_bank.markdown.blocks import Block
 from memory_bank.markdown.entry import TASK_STATUSES, Fields, Link
 from memory_bank.markdown.items import Item
@@ -107,7 +107,7 @@ def cells_of(row: str, most: int = 0) -> list[str]:
 
 def as_cell(text: str) -> str:
     """Escape a text so that it stays within one cell."""
-    return _CELL_BREAK.sub(r"\\|", items.escape(text)).replace("\n", "<br>")
+    return _CELL_BREAK.sub(r"\\|", bookkeeping.escape(text)).replace("\n", "<br>")
 
 
 def with_cell(row: str, column: int, text: str) -> str:
@@ -125,7 +125,7 @@ def with_cell(row: str, column: int, text: str) -> str:
 
 def split_row(row: str) -> tuple[str, list[Link], Fields]:
     """Take the links and the bookkeeping out of a row's last cell, and return all three."""
-    comment = items.find_comment(row)
+    comment = bookkeeping.find(row)
     if not comment:
         return row, [], ()
     text = row[: comment.start()].removesuffix(" ")
@@ -139,7 +139,7 @@ def split_row(row: str) -> tuple[str, list[Link], Fields]:
         links.append(Link(link[1], link[2]))
         end = start
     links.reverse()
-    return text[:end] + row[comment.end() :], links, items.fields_of(comment)
+    return text[:end] + row[comment.end() :], links, bookkeeping.fields_of(comment)
 
 
 def join_row(row: str, links: Sequence[Link], fields: Fields) -> str:
@@ -147,7 +147,7 @@ def join_row(row: str, links: Sequence[Link], fields: Fields) -> str:
     # A link here has no label, because the bar before one would start a new cell.
     written_links = "".join(f"<br>{link.relation} [[{link.target}]]" for link in links)
     end = len(_FINAL_BAR.sub("", row.rstrip()).rstrip())
-    return f"{row[:end]}{written_links} {items.comment(fields)}{row[end:]}"
+    return f"{row[:end]}{written_links} {bookkeeping.render(fields)}{row[end:]}"
 
 
 def _find_column(names: list[str], matches: Callable[[str], object]) -> int | None:

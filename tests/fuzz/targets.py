@@ -22,8 +22,8 @@ from memory_bank.markdown import dates as dating
 from memory_bank.markdown import edit as editing
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import STATUSES, Entry, Link
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.search import excerpts, scoring, spelling, words
 from memory_bank.search.index import Index
 from memory_bank.sources.capture import transcripts as reader

@@ -9,7 +9,7 @@ from support import git, needs_git, posix_only, put, tree
 
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Link
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing
 from memory_bank.storage import processes
 

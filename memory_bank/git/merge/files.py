@@ -12,7 +12,7 @@ from memory_bank import limits
 from memory_bank.git.merge import body, front, texts, tree
 from memory_bank.git.merge.conflicts import DEFAULT_MARKER_SIZE, Choice, Conflict, Referee
 from memory_bank.git.merge.tree import Node
-from memory_bank.markdown import changes, compare, document, encoding, items, lines
+from memory_bank.markdown import bookkeeping, changes, compare, document, encoding, lines
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.encoding import Source
 
@@ -148,7 +148,7 @@ def _keeps_unique_lines(merged: str, kept_nodes: Sequence[Node], versions: Seque
 
 def _join_words(text: str) -> str:
     """Return a text's words with a space round each, less the bookkeeping, which may move."""
-    return f" {compare.join_words(items.BOOKKEEPING.sub('', text))} "
+    return f" {compare.join_words(bookkeeping.COMMENT.sub('', text))} "
 
 
 def _count_lines(text: str) -> Counter[str]:

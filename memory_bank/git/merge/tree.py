@@ -10,7 +10,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from memory_bank.markdown import compare, groups, items, lines, places, spelling, tables, vocabulary
+from memory_bank.markdown import (
+    bookkeeping,
+    compare,
+    groups,
+    items,
+    lines,
+    places,
+    spelling,
+    tables,
+    vocabulary,
+)
 from memory_bank.markdown.blocks import Block, flatten
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
@@ -108,10 +118,10 @@ class Node:
         if self.form == "code" and not self.mark:
             return ""
         first_line, *_ = items.unwrap((self.mark or self.text).split("\n"))
-        comment = items.find_comment(first_line)
+        comment = bookkeeping.find(first_line)
         if not comment:
             return ""
-        _, entry_id = items.fields_of(comment)[0]
+        _, entry_id = bookkeeping.fields_of(comment)[0]
         return entry_id
 
     @cached_property

@@ -11,7 +11,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown import append, edit, move, outline, pages, vocabulary
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import TASK_KINDS, Entry, default_status, is_adopted, random_id
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.markdown.vocabulary import Role
 from memory_bank.memory.entries import homes, set_aside, settling, statuses
 from memory_bank.memory.entries.catalog import is_file, short_label

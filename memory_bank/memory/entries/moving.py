@@ -12,9 +12,9 @@ from memory_bank.errors import BankError, quoted
 from memory_bank.markdown import append, document, edit, mentions, move, outline
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import TASK_KINDS, Entry, is_private
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.mentions import Target
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, homes
 from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.storage import names

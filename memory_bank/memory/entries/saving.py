@@ -18,8 +18,8 @@ from memory_bank.markdown.entry import (
     marks_for,
     random_id,
 )
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.items import Head
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, homes, linking, sessions
 from memory_bank.memory.entries.author import Author
 from memory_bank.memory.entries.catalog import Catalog, find_nearest, normalize_name, short_label

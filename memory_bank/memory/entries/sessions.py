@@ -16,7 +16,7 @@ from memory_bank.git.branches import CurrentBranch
 from memory_bank.markdown import blocks, items
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry, Link, digest, is_private, is_random_id, random_id
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, linking
 from memory_bank.memory.entries.author import Author
 from memory_bank.memory.entries.catalog import Catalog, short_label

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterable
 from memory_bank.markdown import edit, move, repeats
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.repeats import Repeat
+from memory_bank.markdown.revision import Revision
 from memory_bank.storage.draft import Draft
 
 _REASON = "folded duplicates"

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from memory_bank.markdown.entry import OPEN_STATUSES, TASK_KINDS, Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, homes, statuses, unarchiving, updating
 from memory_bank.memory.entries.catalog import Catalog, is_file
 from memory_bank.memory.entries.updating import EntryChanges

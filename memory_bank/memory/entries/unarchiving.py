@@ -7,8 +7,8 @@ from memory_bank.markdown import append, carry, details, edit, move, places, spl
 from memory_bank.markdown.carry import MOVED_AFTER, MOVED_FROM, MOVED_UNDER, Load, Origin
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, moving
 from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.memory.entries.moving import Moved

@@ -16,7 +16,7 @@ from memory_bank.markdown.entry import (
     Link,
     default_status,
 )
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, linking, set_aside, statuses, unarchiving
 from memory_bank.memory.entries.catalog import Catalog, is_file, normalize_name, short_label
 from memory_bank.memory.entries.graph import Backlink, Graph

@@ -11,7 +11,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown import edit, mentions
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import PLAIN_LINK, Link, fixed_id, random_id
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries.catalog import Catalog, normalize_name, short_label
 from memory_bank.memory.importing import layout, receipts
 from memory_bank.memory.importing.matching import Match, Matcher

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from memory_bank import limits
 from memory_bank.audience import if_offered
 from memory_bank.errors import BankError, clip
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory import inputs
 from memory_bank.memory.entries import editing, homes, saving, sessions
 from memory_bank.memory.entries.catalog import Catalog, normalize_name

@@ -8,7 +8,7 @@ from memory_bank import limits
 from memory_bank.audience import if_offered
 from memory_bank.errors import BankError
 from memory_bank.markdown.entry import Entry, digest
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, homes, linking, saving, sessions
 from memory_bank.memory.entries.author import Author
 from memory_bank.memory.entries.catalog import Catalog, mark_if_private, short_label

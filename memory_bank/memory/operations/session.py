@@ -7,7 +7,7 @@ from memory_bank import limits
 from memory_bank.errors import BankError
 from memory_bank.git.branches import CurrentBranch
 from memory_bank.markdown import items
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory import inputs, lists
 from memory_bank.memory.entries import editing, sessions, statuses
 from memory_bank.memory.entries import next_steps as steps

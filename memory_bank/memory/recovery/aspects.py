@@ -5,8 +5,8 @@ from collections.abc import Collection
 from memory_bank.markdown import document
 from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
 from memory_bank.markdown.outline import Heading
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, moving, set_aside
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.entries.linking import label_for

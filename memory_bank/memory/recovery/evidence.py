@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from memory_bank.errors import BankError
-from memory_bank.markdown import compare, items, lines
+from memory_bank.markdown import bookkeeping, compare, lines
 from memory_bank.markdown.compare import join_words
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.recovery.losses import Loss, Successors
@@ -29,7 +29,7 @@ _NEXT_COMMITS = 3
 _RECENT_SECONDS = 30 * 24 * 60 * 60
 # "2026-03-02 09:14:05"
 _TIME_STAMP = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d")
-_SAVED_ENTRY = re.compile(rf"<!--{items.SPACE}*id:\w{{8}}\b")
+_SAVED_ENTRY = re.compile(rf"<!--{bookkeeping.SPACE}*id:\w{{8}}\b")
 _PATCH = ("log", "--patch", "-m", "--format=", "--unified=0", "--text", "--ignore-missing")
 # Whatever the user has configured, the patch must be plain.
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-show-signature")
@@ -79,7 +79,7 @@ class _Text:
     def _typed_by_stamp(self) -> dict[str, list[str]]:
         table = defaultdict(list)
         for line in self.lines:
-            if not items.find_comment(line):
+            if not bookkeeping.find(line):
                 for stamp in _TIME_STAMP.findall(line):
                     table[stamp].append(line)
         return table
@@ -262,7 +262,7 @@ def _has_edit(loss: Loss, written: list[str], patch: _Patch) -> bool:
     new_words = _list_words(written[0])
     old_words = [_list_words(line) for line in taken]
     for line in patch.added.list_alike(written[0]):
-        is_another_entry = items.find_comment(line) and loss.id not in line
+        is_another_entry = bookkeeping.find(line) and loss.id not in line
         words = _list_words(line)
         to_old = max((compare.likeness(words, old) for old in old_words), default=0)
         if not is_another_entry and compare.likeness(words, new_words) > to_old:
@@ -316,7 +316,7 @@ def _is_reworded(loss: Loss, written: list[str], text: _Text) -> bool:
 
 
 def _is_typed(line: str, known: _Text) -> bool:
-    return not items.find_comment(line) and not known.has(line)
+    return not bookkeeping.find(line) and not known.has(line)
 
 
 def _is_alike(one: str, other: str) -> bool:
@@ -330,4 +330,4 @@ def _list_words(text: str) -> frozenset[str]:
 
 
 def _without_comment(text: str) -> str:
-    return items.BOOKKEEPING.sub("", text)
+    return bookkeeping.COMMENT.sub("", text)

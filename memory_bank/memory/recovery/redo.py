@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from memory_bank.errors import BankError
-from memory_bank.markdown import document, items, move
+from memory_bank.markdown import bookkeeping, document, move
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import Entry
@@ -105,7 +105,9 @@ class Redo:
             if self._files.get(entry.id, file) == file and not page.written(entry.id)
         ]
         end = page.line_numbers[-1]
-        page = page.with_lines(0, end, items.with_adopted_ids(page.lines_at(0, end), with_ids))
+        page = page.with_lines(
+            0, end, bookkeeping.with_adopted_ids(page.lines_at(0, end), with_ids)
+        )
         self._draft.put(page, BROUGHT_BACK)
         return page
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memory_bank.errors import BankError
-from memory_bank.markdown import changes, compare, document, items, move
+from memory_bank.markdown import bookkeeping, changes, compare, document, move
 from memory_bank.markdown.encoding import Source
 from memory_bank.markdown.entry import Entry, is_adopted, random_id
 from memory_bank.memory.entries import moving
@@ -235,7 +235,7 @@ class Undo:
         if restored not in file.entries or not restored.has_written_id:
             return []
         start = file.text.find(f"id:{restored.id}", file.offset_of(file.entries[restored]))
-        if start < 0 or not items.BOOKKEEPING.search(file.text, max(start - len("<!-- "), 0)):
+        if start < 0 or not bookkeeping.COMMENT.search(file.text, max(start - len("<!-- "), 0)):
             return []
         new_id = random_id()
         end = start + len(f"id:{restored.id}")

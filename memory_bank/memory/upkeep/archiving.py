@@ -15,7 +15,7 @@ from memory_bank.errors import BankError
 from memory_bank.markdown import edit, lines, split
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import PRIVATE_FOLDER, Entry, is_private
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import moving
 from memory_bank.storage.draft import Draft
 

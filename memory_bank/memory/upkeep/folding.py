@@ -12,7 +12,7 @@ from contextlib import suppress
 from memory_bank.errors import BankError
 from memory_bank.markdown import repeats, split
 from memory_bank.markdown.entry import Entry
-from memory_bank.markdown.forms import Revision
+from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries import editing, linking, settling
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.entries.graph import Graph

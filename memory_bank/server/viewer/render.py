@@ -17,7 +17,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from memory_bank.markdown import inline, items, lines, mentions
+from memory_bank.markdown import bookkeeping, inline, lines, mentions
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import ID_DIGIT
 from memory_bank.memory.entries.catalog import Catalog
@@ -135,7 +135,7 @@ def _parse_bank_syntax(state: StateInline, silent: bool) -> bool:
         return False
     setting: Setting = state.env["setting"]
     words = ""
-    if match := items.BOOKKEEPING.match(source, position):
+    if match := bookkeeping.COMMENT.match(source, position):
         html = ""
     elif match := _COMMENT.match(source, position):
         html = f'<span class="aside">{escape(match["text"].strip())}</span>'
