@@ -40,6 +40,8 @@ def _read_note(file: NoteFile) -> Note:
     note_type = properties.pop("type", "note")
     tags = folder.take_tags(properties)
     aliases = properties.pop("aliases", "").split(",")
+    if isinstance(file.front.values.get("aliases"), list):
+        aliases = file.front.words("aliases")  # One of these may hold a comma.
     date = folder.take_date(properties, "created", "date")
     if not date and (day := dates.find_in_file_name(file.name)):
         date = f"{day.moment:%Y-%m-%d}"

@@ -7,10 +7,12 @@ MEMORY.md has a line for each file, and may hold notes of its own.
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from memory_bank.errors import BankError
 from memory_bank.markdown import compare
 from memory_bank.sources.imports import folder, linking
 from memory_bank.sources.imports.folder import Folder, NoteFile
@@ -54,10 +56,12 @@ def recognises(found: Folder) -> bool:
 def read(found: Folder) -> Store:
     """Make a note of each memory, and one of whatever the index says besides pointing at them."""
     memories = [file for file in found.notes if file.name != INDEX]
-    index = next((file.text for file in found.notes if file.name == INDEX), "")
-    pointers, own_text = _read_index(index, {file.name for file in memories})
+    index = next((file.text for file in found.notes if file.name == INDEX), None)
+    pointers, own_text = _read_index(
+        _read_index_beside(found) if index is None else index, {file.name for file in memories}
+    )
     notes = [_read_memory(file, pointers.get(file.name, _Pointer())) for file in memories]
-    if own_text:
+    if index and own_text:
         notes.append(Note(INDEX, INDEX, INDEX, "Claude Code's memory", own_text, is_personal=True))
     notes = linking.follow_links(notes, linking.Names(notes), found.skipped)
     why_private = "Claude Code keeps this memory for you alone"
@@ -72,6 +76,14 @@ def _is_memory(file: NoteFile) -> bool:
 def _list_properties(file: NoteFile) -> dict[str, str]:
     properties = folder.flatten(file.front.values)
     return {key.lower().removeprefix("metadata_"): value for key, value in properties.items()}
+
+
+def _read_index_beside(found: Folder) -> str:
+    """Return the index for a memory that is read alone, since that has its title."""
+    with suppress(BankError):
+        if not (found.path / INDEX).is_symlink():
+            return folder.read_one(found.path / INDEX).notes[0].text
+    return ""
 
 
 def _read_index(text: str, files: Collection[str]) -> tuple[dict[str, _Pointer], str]:

@@ -18,6 +18,8 @@ from memory_bank.storage.names import is_markdown
 _PACKAGE_FOLDERS = {*projects.PACKAGE_FOLDERS, "venv"}
 # A value that YAML refuses unless it is quoted, as in "description: Tests: never mock".
 _NEEDS_QUOTES = re.compile(r"^([ ]*\w+: +)([`@%*].*|[^\s\"'{|>].*: .*)$", re.MULTILINE)
+# A value that YAML would cut short as if by a comment, as in "description: Mends issue #12".
+_HAS_HASH = re.compile(r"^((?:title|name|description): +)([^\s\"'\[{|>#].* #.*)$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,9 @@ def read_all(path: Path, bank: Path) -> Folder:
             found.skipped.append(outcome)
         else:
             found.notes.append(outcome)
+            if problem := outcome.front.problem:
+                reason = f"Its front matter {problem}, so that comes in only as text."
+                found.skipped.append(Skipped(outcome.name, reason))
     return found
 
 
@@ -68,10 +73,8 @@ def flatten(values: Mapping[str, object], prefix: str = "") -> dict[str, str]:
     for key, value in values.items():
         if isinstance(value, dict):
             flat |= flatten(value, f"{prefix}{key}_")
-        elif isinstance(value, list):
-            flat[f"{prefix}{key}"] = ", ".join(map(str, value))
         elif value is not None:
-            flat[f"{prefix}{key}"] = str(value)
+            flat[f"{prefix}{key}"] = _spell(value)
     return flat
 
 
@@ -85,12 +88,21 @@ def take_date(properties: dict[str, str], *keys: str) -> str:
 
 def take_tags(properties: dict[str, str]) -> list[str]:
     """Remove and return the tags, which may be written as "a, b" or as "#a #b"."""
-    return re.split(r",|\s(?=#)", properties.pop("tags", ""))
+    tags = properties.pop("tags", "")
+    if tags.startswith('["') and tags.endswith('"]'):  # Models send a list as a text.
+        tags = tags[1:-1].replace('"', "")
+    return re.split(r",|\s(?=#)", tags)
 
 
 def quote(text: str) -> str:
     """Return a name from the source, fit for a message."""
     return f'"{clip(" ".join(credentials.mask(encoding.scrub(text)).split()))}"'
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, dict):
+        return f"({', '.join(f'{key}: {_spell(inner)}' for key, inner in value.items())})"
+    return ", ".join(map(_spell, value)) if isinstance(value, list) else str(value)
 
 
 def _walk(root: Path, bank: Path) -> Iterator[str | Skipped]:
@@ -133,11 +145,14 @@ def _read_note(root: Path, name: str) -> NoteFile | Skipped:
     text = lines.to_lf(source.text).lstrip("\n")
     front = front_matter.read(text)
     block = front.text
+    # Models write front matter by hand. Claude Code makes the second of these repairs too.
+    mended = _HAS_HASH.sub(_quote_value, block)
+    if mended != block:
+        front = front_matter.read(mended)
     if front.problem:
-        # Models write front matter by hand, and Claude Code reads it with this repair.
-        front = front_matter.read(_NEEDS_QUOTES.sub(_quote_value, block))
+        front = front_matter.read(_NEEDS_QUOTES.sub(_quote_value, mended))
     if front.problem:
-        return NoteFile(name, FrontMatter(), text)
+        return NoteFile(name, FrontMatter(problem=front.problem), text)
     return NoteFile(name, front, text[len(block) :].strip())
 
 
