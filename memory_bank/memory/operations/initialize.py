@@ -7,6 +7,7 @@ from memory_bank.audience import if_offered
 from memory_bank.markdown import blocks, insertion, items, lines, outline, quoted_markers
 from memory_bank.markdown.outline import Heading
 from memory_bank.memory import inputs
+from memory_bank.memory.importing import matching
 from memory_bank.memory.scope import Scope, operation
 from memory_bank.storage import files, names, templates
 from memory_bank.storage.draft import Draft
@@ -108,7 +109,9 @@ def _fill_empty_brief(draft: Draft, brief: str) -> str:
 
 
 def _is_empty_or_roo(folder: Path) -> bool:
-    present = {name.lower() for name in files.sweep(folder).stamps}
+    listed = files.sweep(folder).stamps
+    # An import that came first gives the bank no layout.
+    present = {name.lower() for name in listed if not name.startswith(f"{matching.FOLDER}/")}
     if present <= {name.lower() for name in TEMPLATES["roo"]}:
         return True
     # Cline's layout shares four of the names, but has no decision log.
