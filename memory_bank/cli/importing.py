@@ -50,6 +50,7 @@ def _to_reply(imported: Imported, dry_run: bool) -> Reply:
         "dry_run": dry_run,
         "imported": [asdict(page) for page in imported.pages],
         "known": imported.known,
+        "misplaced": imported.misplaced,
         "skipped": [skipped._asdict() for skipped in imported.skipped],
         "undo": imported.write_id,
     }
@@ -58,6 +59,11 @@ def _to_reply(imported: Imported, dry_run: bool) -> Reply:
 def _summarise(imported: Imported, dry_run: bool) -> list[str]:
     pages = imported.pages
     known = [f"Imported before: {output.count(imported.known, 'note')}."] if imported.known else []
+    if imported.misplaced:
+        known.append(
+            f"That flag did not move {imported.misplaced:,} of them. "
+            "To choose again, undo the import that brought them."
+        )
     if not pages:
         return [f"Nothing new from {imported.program}.", *known]
     counts = Counter(

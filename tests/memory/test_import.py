@@ -384,6 +384,182 @@ def test_a_changed_note_replaces_only_an_untouched_copy(project, source):
     assert not bring(project, source)["imported"]
 
 
+def states(reply):
+    return [(page["state"], page["title"]) for page in reply["imported"]]
+
+
+@pytest.mark.parametrize("text", ["First words", "Second words"])
+def test_a_note_brings_its_new_title_tags_and_keys(project, source, text):
+    note = put_basic_note(source, "Tea", "First words", "tags: [hot]\nstage: draft\nby: Ann\n")
+    tea = ids(bring(project, source))["Tea"]
+    project.update(tea, tags=["hot", "mine"])
+    put_basic_note(source, "Tea", text, "tags: [green]\nstage: final\ncreated: 2025-03-04\n")
+    put(note, note.read_text("utf-8").replace("title: Tea", "title: Sencha"))
+
+    assert states(bring(project, source)) == [("changed", "Sencha")]
+
+    page = project.get(tea)
+    assert (page["content"], page["time"]) == (text, "2025-03-04")
+    assert page["tags"] == ["hot", "mine", "green"]
+    assert project.found("final") and not project.found("draft") and not project.found("Ann")
+    assert not bring(project, source)["imported"]
+
+
+def test_new_tags_leave_the_users_own_title_and_text(project, source):
+    put_basic_note(source, "Tea", "Brew at >= 80")
+    tea = ids(bring(project, source))["Tea"]
+    project.update(tea, title="Mine", content="Brew at <= 80")
+    put_basic_note(source, "Tea", "Brew at >= 80", "tags: [green]\n")
+    assert states(bring(project, source)) == [("changed", "Mine")]
+    assert (project.get(tea)["content"], project.get(tea)["tags"]) == ("Brew at <= 80", ["green"])
+
+
+def test_a_note_may_go_back_to_an_earlier_text(project, source):
+    for port in ("5432", "5433", "5432", "5433"):
+        put_basic_note(source, "Database", f"Port {port}")
+        bring(project, source)
+        assert project.found() == [f"Port {port}"]
+
+
+def test_an_edited_note_gets_one_copy_beside_it_however_often_the_source_changes(project, source):
+    put_basic_note(source, "Tea", "First words")
+    page = bring(project, source)["imported"][0]
+    project.update(page["id"], content="My words")
+    put_basic_note(source, "Tea", "First\n*words*")
+    assert not bring(project, source)["imported"]
+
+    put_basic_note(source, "Tea", "Second words")
+    assert reasons(bring(project, source)) == [
+        f"Tea.md: Its new text does not replace {page['file']}, but comes in beside that."
+    ]
+    put_basic_note(source, "Tea", "Third words")
+    bring(project, source)
+    assert sorted(project.found()) == ["My words", "Third words"]
+
+
+def test_a_deleted_note_stays_deleted_when_its_source_changes(project, source):
+    put_basic_note(source, "Tea", "First words")
+    project.ok("delete_memory", id=ids(bring(project, source))["Tea"])
+    put_basic_note(source, "Tea", "Second words")
+    assert reasons(bring(project, source)) == [
+        "Tea.md: It has a new text, but was deleted from this bank."
+    ]
+    assert not project.found()
+
+
+def test_a_note_is_the_same_when_it_gets_a_permalink_or_moves(project, source):
+    put_basic_note(source, "gear/Pot", "Iron")
+    put(source / "Tea.md", "Typed by hand")
+    bring(project, source / "gear")
+    bring(project, source)
+    put_basic_note(source, "Tea", "Typed by hand")
+    put_basic_note(source, "gear/Pot", "Clay").rename(source / "gear/Teapot.md")
+    assert states(bring(project, source)) == [("changed", "Tea"), ("changed", "Pot")]
+    assert sorted(project.found()) == ["Clay", "Typed by hand"]
+
+
+@needs_git
+def test_a_source_in_the_project_is_the_same_in_a_clone(project, source):
+    put_basic_note(project.root / "wiki", "Tea", "First words")
+    bring(project, "wiki")
+    project.commit()
+    git(source.parent, "clone", "-q", project.root, "clone")
+    clone = source.parent / "clone"
+    put_basic_note(clone / "wiki", "Tea", "Second words")
+    assert states(bring(project, clone / "wiki", "--workspace", clone)) == [("changed", "Tea")]
+
+
+def test_two_notes_of_one_name_each_keep_their_page(project, source):
+    def write(first, second):
+        put_basic_note(source, "Tea", second).rename(source / "Tea copy.md")
+        put_basic_note(source, "Tea", first)
+        bring(project, source)
+        assert sorted(project.found()) == [first, second]
+
+    write("Black", "Green")
+    write("Black", "White")
+    write("Oolong", "White")
+
+
+def test_one_memory_reads_as_it_does_with_its_folder(project, source):
+    memory = put_claude_memory(source, "freeze", "No merges", title="The freeze", hook="in March")
+    assert list(ids(bring(project, memory))) == ["The freeze"]
+    assert not bring(project, source)["imported"]
+
+
+def test_a_relation_that_the_source_drops_goes_and_the_users_stays(project, source):
+    put_basic_note(source, "Pot", "Iron")
+    put_basic_note(source, "Tea", "Hot\n- needs [[Pot]]\n- stains [[Pot]]")
+    found = ids(bring(project, source))
+    project.update(found["Tea"], links=[f"warms:{found['Pot']}"])
+    put_basic_note(source, "Tea", "Hot\n- needs [[Pot]]")
+    assert [page["links"] for page in bring(project, source)["imported"]] == [0]
+    assert links_from(project, found["Tea"]) == {(to, found["Pot"]) for to in ("needs", "warms")}
+
+
+def test_a_page_with_no_receipt_is_reported_if_it_differs_and_can_come_afresh(project, source):
+    put_basic_note(source, "Pot", "Iron")
+    put_basic_note(source, "Tea", "First words\n- needs [[Pot]]")
+    first = bring(project, source)
+    project.update(ids(first)["Tea"], content="My words")
+    project.restore(first["undo"])
+    put_basic_note(source, "Tea", "First words\n- needs [[Pot]]\n- warms [[Pot]]")
+
+    (reason,) = reasons(bring(project, source))
+    assert reason.startswith("Tea.md: It differs from imported/basic-memory/tea-")
+
+    project.ok("delete_memory", id=ids(first)["Tea"])
+    tea = ids(bring(project, source))["Tea"]
+    assert {relation for relation, _ in links_from(project, tea)} == {"needs", "warms"}
+
+
+def test_a_second_page_is_found_when_the_first_has_gone_with_its_receipt(project, source):
+    put_basic_note(source / "one", "Plan", "The plan of one")
+    put_basic_note(source / "two", "Plan", "The plan of two")
+    first = bring(project, source / "one")
+    bring(project, source / "two")
+    project.restore(first["undo"])
+    assert not bring(project, source / "two")["imported"]
+
+
+def test_front_matter_loses_no_words(project, source):
+    more = (
+        "aliases: ['Smith, Ann', AS]\ntags: '[\"staff\", \"on call\"]'\n"
+        "reports:\n- name: Bob\n  since: 2024\n"
+    )
+    put_basic_note(source / "notes", "Ann #2", "Leads", more)
+    put(source / "notes/Broken.md", "---\ntitle: Broken\ntags: [a, b\n---\nText")
+    put(source / "memory/a.md", "---\nname: a\ndescription: See #12 first\ntype: user\n---\nText")
+
+    reply = bring(project, source / "notes")
+    bring(project, source / "memory")
+
+    ann = project.get("Smith, Ann")
+    assert (ann["title"], ann["tags"]) == ("Ann #2", ["staff", "on call"])
+    assert "(name: Bob, since: 2024)" in (project.folder / ann["file"]).read_text("utf-8")
+    assert project.get("a")["content"] == "See #12 first\n\nText"
+    assert reasons(reply) == [
+        "Broken.md: Its front matter is not valid YAML, so that comes in only as text."
+    ]
+
+
+def test_a_second_type_for_an_entity_is_reported_and_a_later_one_is_taken(project, source):
+    graph = put_graph(source / "memory.jsonl", entity("Ann"), entity("Ann", type="person"))
+    assert reasons(bring(project, graph)) == [
+        'memory.jsonl:2: The entity is there already, so it does not get the type "person".'
+    ]
+    bring(project, put_graph(source / "other.jsonl", entity("Ann", type="robot")))
+    assert project.get("Ann")["key"] == "service"
+    bring(project, put_graph(graph, entity("Ann", type="person")))
+    assert project.get("Ann")["key"] == "person"
+
+
+def test_init_still_makes_its_files_after_an_import(project, source):
+    bring(project, FILLERS["mcp-memory"](source, 1))
+    project.run("init")
+    assert (project.folder / "productContext.md").exists()
+
+
 def test_links_outlast_a_change_and_find_a_note_that_comes_later(project, source):
     put_basic_note(source, "Water", "Soft")
     put_basic_note(source, "Tea", "Hot\n- needs [[Water]]\n- needs [[gear/pot]]")
@@ -434,6 +610,40 @@ def test_secrets_are_held_back_and_never_printed(project, source):
     for secret in (TOKEN[4:16], "Xk29fjq0Lm4z", "MIIEvQIBADAN"):
         assert secret.lower() not in everything
     assert len(project.found("deploy")) == 2
+
+
+def test_a_secret_in_a_title_does_not_come_in_with_the_permalink(project, source):
+    note = put_basic_note(source, f"Key {TOKEN}", "Text")
+    put(note, note.read_text("utf-8").replace("key-ghp_", "key-ghp-"))
+    bring(project, source)
+    assert TOKEN[4:].lower() not in repr(tree(project.root))
+
+
+@needs_git
+def test_a_source_that_came_in_privately_goes_on_so_until_it_is_shared(project, source):
+    put_basic_note(source, "Diary", "Fed the quokka")
+    bring(project, source, "--private")
+    put_basic_note(source, "Doctor", "Bitten by the quokka")
+    said = project.run("import", source).stdout.decode()
+    assert "Private, because all that came from this source before is: 1 file" in said
+    assert "quokka" not in all_in_git(project)
+
+    put_basic_note(source, "Menu", "Tea and cake")
+    said = project.run("import", source, "--shared").stdout.decode()
+    assert "That flag did not move 2 of them." in said
+    assert "Tea and cake" in all_in_git(project) and "quokka" not in all_in_git(project)
+
+
+@needs_git
+def test_the_new_text_of_a_note_that_was_made_private_is_private(project, source):
+    for title in ("Diary", "Menu"):
+        put_basic_note(source, title, "First words")
+    diary = ids(bring(project, source))["Diary"]
+    project.update(diary, content="My words")
+    project.update(diary, move_to=".private/diary.md")
+    put_basic_note(source, "Diary", "Fed the quokka")
+    assert [page["private"] for page in bring(project, source)["imported"]] == [True]
+    assert "quokka" not in all_in_git(project)
 
 
 @needs_git

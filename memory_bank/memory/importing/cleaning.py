@@ -32,6 +32,11 @@ def clean_all(notes: Iterable[Note], skipped: list[Skipped]) -> Iterator[Note]:
             yield cleaner.clean(note)
 
 
+def as_name(text: str) -> str:
+    """Return a name as it is hashed. A file's name may be spelt in another form on a Mac."""
+    return unicodedata.normalize("NFC", scrub(text))
+
+
 class _Cleaner:
     """The cleaning of one note."""
 
@@ -48,6 +53,10 @@ class _Cleaner:
 
     def clean(self, note: Note) -> Note:
         title = self._clean_name(note.title)
+        properties = dict(note.properties)
+        if credentials.REMOVED in title:
+            # It is made from the title, and respells the secret so that it is not recognised.
+            properties.pop("permalink", "")
         tags = [self._clean_name(tag).lstrip("#") for tag in note.tags]
         observations = [
             self._clean_text(text)
@@ -60,14 +69,13 @@ class _Cleaner:
         ]
         return replace(
             note,
-            # This is only hashed. A file's name may be spelt in another form on a Mac.
-            name=unicodedata.normalize("NFC", scrub(note.name)),
+            name=as_name(note.name),
             title=title,
             text=self._clean_text(note.text) or title,
             key=self._clean_name(note.key),
             tags=tuple(dict.fromkeys(filter(None, tags))),
             aliases=tuple(map(self._clean_name, note.aliases)),
-            properties=self._clean_properties(note.properties),
+            properties=self._clean_properties(properties),
             observations=tuple(dict.fromkeys(observations)),
             relations=tuple(dict.fromkeys(relations)),
         )

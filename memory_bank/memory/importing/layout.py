@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from memory_bank.markdown import front_matter, items, link_items, mentions, pages
+from memory_bank.markdown.front_matter import FrontMatter
 from memory_bank.markdown.items import Head
 from memory_bank.memory.importing.matching import Match
 from memory_bank.sources.imports.records import Note
@@ -12,22 +13,41 @@ from memory_bank.sources.imports.records import Note
 # Before the source's own keys, so that its "status" or "pinned" means nothing to the bank.
 _FOREIGN = "source_"
 
+_Values = dict[str, str | list[str]]
+
 
 def render_page(note: Note, page_id: str, source_format: str, text: str) -> str:
     """Return a page with the note's front matter, and `text` below that."""
-    values: dict[str, str | tuple[str, ...]] = {
-        "id": page_id,
+    values = {"id": page_id, **_list_values(note, source_format)}
+    return "\n".join([*front_matter.with_values("", values), "", *pages.body(text), ""])
+
+
+def list_changed_values(note: Note, front: FrontMatter, *, renames: bool) -> _Values:
+    """Return what is to be set in a page's front matter, now that its note has changed."""
+    values = _list_values(note, front.word("imported"))
+    # The user may have chosen another kind, and added tags and aliases.
+    del values["kind"]
+    for key in ("tags", "aliases"):
+        values[key] = list(dict.fromkeys([*front.words(key), *values[key]]))
+    if not renames:
+        del values["title"]
+    gone: _Values = {key: "" for key in front.values if key.startswith(_FOREIGN)}
+    values = gone | {key: value for key, value in values.items() if value}
+    return {key: value for key, value in values.items() if value != front.values.get(key)}
+
+
+def _list_values(note: Note, source_format: str) -> _Values:
+    values: _Values = {
         "kind": note.kind,
         "title": note.title,
         "date": note.date,
         "updated": note.updated,
         "key": note.key,
-        "tags": note.tags,
-        "aliases": note.aliases,
+        "tags": list(note.tags),
+        "aliases": list(note.aliases),
         "imported": source_format,
     }
-    values |= {_FOREIGN + key: value for key, value in note.properties.items()}
-    return "\n".join([*front_matter.with_values("", values), "", *pages.body(text), ""])
+    return values | {_FOREIGN + key: value for key, value in note.properties.items()}
 
 
 def render_observation(text: str, observation_id: str, entity_id: str) -> str:

@@ -2,9 +2,10 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import date
+from pathlib import Path
 
 from memory_bank import limits
 from memory_bank.errors import BankError
@@ -14,6 +15,7 @@ from memory_bank.markdown.entry import PLAIN_LINK, Link, fixed_id, random_id
 from memory_bank.markdown.revision import Revision
 from memory_bank.memory.entries.catalog import Catalog, normalize_name, short_label
 from memory_bank.memory.importing import layout, receipts
+from memory_bank.memory.importing.history import History
 from memory_bank.memory.importing.matching import Match, Matcher
 from memory_bank.sources.imports.folder import quote
 from memory_bank.sources.imports.records import Note, Relation, Skipped, Store
@@ -22,6 +24,10 @@ from memory_bank.storage.names import is_markdown
 
 # An entity is left this share of a file's limits to grow in.
 _SPARE_ROOM = 0.1
+
+# Takes whether all that came from the source before is private. Returns the test of whether a note
+# must stay out of git, and the reason for that.
+PrivacyRule = Callable[[bool], tuple[Callable[[Note], bool], str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,18 +52,25 @@ class Outcome:
     pages: list[ImportedPage] = field(default_factory=list)
     # How many notes had come in before, and have nothing new.
     known: int = 0
+    # How many of those are not private, or not shared, as this import would have made them.
+    misplaced: int = 0
     skipped: list[Skipped] = field(default_factory=list)
+    why_private: str = ""
 
 
 class Writer:
     """One import, in one draft."""
 
-    def __init__(self, draft: Draft, store: Store, is_private: Callable[[Note], bool]) -> None:
+    def __init__(self, draft: Draft, store: Store, project: Path, privacy: PrivacyRule) -> None:
         self._draft = draft
         self._store = store
         self._outcome = Outcome()
-        self._matcher = Matcher(Catalog(draft.documents()), store)
-        self._matches = self._matcher.match_all(store.notes, is_private, self._outcome.skipped)
+        self._catalog = Catalog(draft.documents())
+        self._received = receipts.read_all(self._catalog.documents.values())
+        self._history = History(self._received, store.path, project)
+        self._matcher = Matcher(self._catalog, self._history, store, self._outcome.skipped)
+        is_private, self._outcome.why_private = privacy(self._matcher.has_only_private_pages())
+        self._matches = self._matcher.match_all(is_private)
         self._own_matches = [m for place, m in self._matches.items() if place == m.note.place]
         self._new_names = Counter(
             name for match in self._own_matches if match.state == "new" for name in _names(match)
@@ -85,6 +98,7 @@ class Writer:
         links = self._list_new_links(match)
         if match.state in ("known", "deleted") and not observations and not links:
             self._outcome.known += 1
+            self._outcome.misplaced += bool(match.page) and match.private != match.must_be_private
             return
         if match.state == "deleted":
             self._skip(match, "It has new observations or links, but was deleted from this bank.")
@@ -94,37 +108,45 @@ class Writer:
             return
 
         old = self._draft.open(match.file)
-        document = self._add_links(match, self._write_text(match, old), links)
+        document = self._add_links(match, self._write_text(match, old, links), links)
         if observations:
             observations = self._keep_fitting(match, document, observations)
             document = _add_items(document, "".join(observations.values()))
         assert document.page
         hashes = [*observations, *(_hash_link(match, link) for link in links)]
         if match.state != "known":
-            hashes += self._matcher.list_hashes(match.note, document.page)
+            written = match.note.text if match.state == "relabelled" else document.page.content
+            hashes += self._history.record(match.id, match.note, written)
         self._hashes[match.private].update(hashes)
-        if match.state == "known" and document.text == old.text:
+        if match.page and document.text == old.text:
             self._outcome.known += 1
             return
         reason = f'imported a newer "{short_label(document.page)}"'
-        self._draft.put(document, reason if match.state == "changed" else None)
+        state = {"known": "extended", "relabelled": "changed"}.get(match.state, match.state)
+        self._draft.put(document, reason if state == "changed" else None)
         self._outcome.pages.append(
             ImportedPage(
                 match.id,
                 document.page.kind,
                 short_label(document.page),
                 match.file,
-                "extended" if match.state == "known" else match.state,
+                state,
                 match.private,
                 len(observations),
-                len(links),
+                sum(not self._has_had(match, _hash_link(match, link)) for link in links),
             )
         )
 
-    def _write_text(self, match: Match, document: Document) -> Document:
+    def _write_text(self, match: Match, document: Document, links: Collection[Link]) -> Document:
         if match.state == "known":
             return document
         note = match.note
+        if match.page:
+            renames = self._history.has_its_title(match.page)
+            if values := layout.list_changed_values(note, document.front, renames=renames):
+                document = edit.with_front_matter(document, values)
+        if match.state == "relabelled":
+            return document
         targets = {
             written: self._matches[place]
             for written, place in note.mentions.items()
@@ -139,8 +161,11 @@ class Writer:
         text = layout.point_links(text, unclear, match.file)
         # Or the guard would trace each common line to every changed note that has lost it.
         self._draft.vouch_for(match.file, text)
-        if match.state == "changed":
-            return _replace_text(document, note, text)
+        if match.page and document.page:
+            # Of the links that the note does not make, those that the user added stay.
+            others = set(match.page.links).difference(links)
+            gone = [link for link in others if _hash_link(match, link) in self._received]
+            return edit.revise(document, document.page, Revision(text, unlink=gone))[0]
         page = layout.render_page(note, match.id, self._store.format, text)
         document = document.splice(0, len(document.text), page)
         if not document.page:
@@ -154,9 +179,9 @@ class Writer:
         for text in match.note.observations:
             observation_hash = receipts.make_hash("observation", match.id, text)
             observation_id = fixed_id(match.id, text)
-            holders = self._matcher.catalog.with_id(observation_id)
+            holders = self._catalog.with_id(observation_id)
             is_in_bank = any(entry.field("key") == match.id for entry in holders)
-            if is_in_bank or observation_hash in self._matcher.received:
+            if is_in_bank or self._has_had(match, observation_hash):
                 continue
             if holders or observation_id in self._observation_ids:
                 observation_id = random_id()
@@ -190,7 +215,7 @@ class Writer:
             target = self._matches.get(place)
             link = Link(relation, target.id if target else "")
             # A new text may no longer make a link that the old one made.
-            if match.state != "changed" and _hash_link(match, link) in self._matcher.received:
+            if match.state != "changed" and self._has_had(match, _hash_link(match, link)):
                 continue
             if obstacle := self._find_obstacle(match, place):
                 self._skip(match, f"Its link to {quote(place)} is left out, as that {obstacle}.")
@@ -237,10 +262,14 @@ class Writer:
         if written.startswith(mentions.RELATIVE) or is_markdown(written):
             return False
         name = normalize_name(written)
-        found = [entry.id for entry in self._matcher.catalog.candidates(written, match.file)]
+        found = [entry.id for entry in self._catalog.candidates(written, match.file)]
         if target.state == "new":
             return not found and name in _names(target) and self._new_names[name] == 1
         return found == [target.id] and name not in self._new_names
+
+    def _has_had(self, match: Match, part_hash: str) -> bool:
+        # A later import's receipt may outlast the undoing of the one that made the page.
+        return match.state != "new" and part_hash in self._received
 
     def _skip(self, match: Match, reason: str) -> None:
         self._outcome.skipped.append(Skipped(match.note.place, reason))
@@ -252,14 +281,6 @@ def _names(match: Match) -> set[str]:
 
 def _hash_link(match: Match, link: Link) -> str:
     return receipts.make_hash("link", match.id, *link)
-
-
-def _replace_text(document: Document, note: Note, text: str) -> Document:
-    assert document.page
-    tags = dict.fromkeys([*document.front.words("tags"), *note.tags])
-    fields = {"date": note.date, "updated": note.updated, "tags": ",".join(tags)}
-    revision = Revision(text, fields={name: value for name, value in fields.items() if value})
-    return edit.revise(document, document.page, revision)[0]
 
 
 def _add_items(document: Document, items: str) -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 
 from memory_bank.errors import BankError
@@ -26,6 +27,8 @@ class Imported:
     pages: list[ImportedPage]
     # How many notes had come in before, and have nothing new.
     known: int
+    # How many of those are shared though the caller asked for private, or the other way round.
+    misplaced: int
     skipped: list[Skipped]
     # Why notes are private though the caller did not ask for that. Worded to follow "because".
     why_private: str
@@ -39,16 +42,16 @@ def import_store(
 ) -> Imported:
     """Add what the store at `path` has, and this bank has never had.
 
-    Unless `private` says otherwise, notes are private if their source is.
+    Unless `private` says otherwise, notes are private if their source is, or all its earlier ones.
     """
     store = formats.read(path, scope.bank.folder)
     skipped = list(store.skipped)
     store = replace(store, notes=list(cleaning.clean_all(store.notes, skipped)))
-    is_private, why_private = _choose_privacy(store, private)
+    privacy = cache(partial(_choose_privacy, store, private))
     today = datetime.now(scope.zone()).date()
 
     def plan(draft: Draft) -> Outcome:
-        return Writer(draft, store, is_private).run(today)
+        return Writer(draft, store, scope.bank.location.project.resolve(), privacy).run(today)
 
     write_id = ""
     if dry_run:
@@ -61,14 +64,21 @@ def import_store(
         Skipped(credentials.mask(scrub(place)), scrub(reason))
         for place, reason in dict.fromkeys([*skipped, *outcome.skipped])
     ]
-    if not any(page.private for page in outcome.pages):
-        why_private = ""
     return Imported(
-        store.format, store.program, outcome.pages, outcome.known, reported, why_private, write_id
+        store.format,
+        store.program,
+        outcome.pages,
+        outcome.known,
+        0 if private is None else outcome.misplaced,
+        reported,
+        outcome.why_private if any(page.private for page in outcome.pages) else "",
+        write_id,
     )
 
 
-def _choose_privacy(store: Store, asked: bool | None) -> tuple[Callable[[Note], bool], str]:
+def _choose_privacy(
+    store: Store, asked: bool | None, was_private: bool
+) -> tuple[Callable[[Note], bool], str]:
     """Return the test of whether a note must stay out of git, and the reason for that."""
     if asked:
         return lambda note: True, ""
@@ -76,6 +86,8 @@ def _choose_privacy(store: Store, asked: bool | None) -> tuple[Callable[[Note], 
         return lambda note: note.is_personal, "they may be about you"
     if store.why_private:
         return lambda note: True, store.why_private
+    if was_private:
+        return lambda note: True, "all that came from this source before is"
     ignored = _find_ignored(store)
     return lambda note: note.is_personal or note.file in ignored, "git ignores their source"
 

@@ -46,7 +46,7 @@ def read(path: Path) -> Store | None:
     notes = graph.list_notes()
     why_private = f"it is the profile of {_PERSON}" if _PERSON in graph.entities else ""
     program = "the MCP memory server"
-    return Store("mcp-memory", program, path.parent, notes, graph.skipped, why_private)
+    return Store("mcp-memory", program, path, notes, graph.skipped, why_private)
 
 
 class _Graph:
@@ -103,6 +103,10 @@ class _Graph:
                 key=line["entityType"],
                 properties=folder.flatten(others),
             )
+        elif line["entityType"] not in ("", self.entities[name].key):
+            other_type = folder.quote(line["entityType"])
+            reason = f"The entity is there already, so it does not get the type {other_type}."
+            self.skipped.append(Skipped(place, reason))
         for number, observation in enumerate(line["observations"], 1):
             if isinstance(observation, str) and observation.strip():
                 self._observations[name].append(observation)

@@ -61,8 +61,14 @@ class Store:
     format: str
     # Such as "Basic Memory".
     program: str
-    folder: Path
+    # The folder of notes, or the one file that has them all.
+    path: Path
     notes: list[Note]
     skipped: list[Skipped]
     # Why the whole of it is one person's, if it is. Worded to follow "because".
     why_private: str = ""
+
+    @property
+    def folder(self) -> Path:
+        """Return the folder that each note's `file` is in."""
+        return self.path if self.path.is_dir() else self.path.parent
