@@ -1,8 +1,34 @@
-"""Where the assistants' programs keep a user's settings and conversations."""
+"""Where the assistants' programs keep a project's rules, and a user's settings and history."""
 
 import os
 import sys
 from pathlib import Path
+
+# Each is a file of rules or a folder of them. Only the last part of a path may have a "*".
+PROJECT_RULES = (
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    ".claude/CLAUDE.md",
+    ".claude/rules",
+    ".cline/rules",
+    ".clinerules*",
+    ".cursor/rules",
+    ".cursorrules",
+    ".devin/rules",
+    ".github/copilot-instructions.md",
+    ".github/instructions",
+    ".kilo/rules",
+    ".kilocode/rules*",
+    ".kilocoderules*",
+    ".opencode/rules",
+    ".roo/rules*",
+    ".roorules*",
+    ".windsurf/rules",
+    ".windsurfrules",
+)
 
 _LOCAL_EDITORS = ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
 _REMOTE_EDITORS = (".vscode-server", ".cursor-server")

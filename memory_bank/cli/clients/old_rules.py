@@ -7,31 +7,10 @@ from typing import NamedTuple
 
 from memory_bank.cli.clients.plan import read_text
 from memory_bank.errors import clip
+from memory_bank.storage import client_folders
 
 # Where any client keeps rules, as globs for files and folders.
-_IN_PROJECT = (
-    ".clinerules*",
-    ".cline/rules",
-    ".roorules*",
-    ".roomodes",
-    ".roo/rules*",
-    ".roo/system-prompt-*",
-    ".kilocoderules*",
-    ".kilocode/rules*",
-    ".kilo/rules",
-    ".cursorrules",
-    ".cursor/rules",
-    ".claude/rules",
-    ".windsurfrules",
-    ".windsurf/rules",
-    ".devin/rules",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-    "AGENTS.md",
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "GEMINI.md",
-)
+_IN_PROJECT = (*client_folders.PROJECT_RULES, ".roomodes", ".roo/system-prompt-*")
 _IN_HOME = (
     "Documents/Cline/Rules",
     ".cline/rules",

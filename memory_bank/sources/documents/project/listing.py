@@ -3,6 +3,7 @@
 Every brief and search does this, so it visits only the likely folders.
 """
 
+import fnmatch
 import os
 import posixpath
 import re
@@ -18,9 +19,10 @@ from memory_bank.errors import BankError
 from memory_bank.markdown import encoding, lines, vocabulary
 from memory_bank.sources.documents import folder
 from memory_bank.sources.documents.folder import DocumentListing
-from memory_bank.storage import collections, files, git_folders, projects, registry, run_git
+from memory_bank.storage import client_folders, collections, files, git_folders, projects, registry
 from memory_bank.storage.collections import Registered
 from memory_bank.storage.files import FileStamp
+from memory_bank.storage.ignore_rules import IgnoreRules
 from memory_bank.storage.locate import Location
 
 Role = Literal["readme", "record", "rules"]
@@ -33,30 +35,6 @@ _README = re.compile(
 )
 _README_FOLDERS = ("", ".github", "docs")
 
-# Each is a file of rules, or a folder of them.
-_RULES = (
-    "AGENTS.md",
-    "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    "GEMINI.md",
-    ".claude/CLAUDE.md",
-    ".claude/rules",
-    ".cline/rules",
-    ".clinerules",
-    ".cursor/rules",
-    ".cursorrules",
-    ".devin/rules",
-    ".github/copilot-instructions.md",
-    ".github/instructions",
-    ".kilo/rules",
-    ".kilocode/rules",
-    ".opencode/rules",
-    ".roo/rules",
-    ".roorules",
-    ".windsurf/rules",
-    ".windsurfrules",
-)
 # These are one person's by convention, even if nobody has told git so.
 _PERSONAL_FILE = re.compile(r"(?:.+\.local|AGENTS\.override)\.md")
 
@@ -72,6 +50,9 @@ _DOCS_FOLDER = re.compile(r"(?:\w+[-_])?(?:docs?|documentation)|\.github", re.IG
 _FOLDER_ON_THE_WAY = re.compile(
     r"design|dev\w*|contribut\w+|internals?|reference|technical|source|src|content|en",
     re.IGNORECASE,
+)
+_SAMPLE_FOLDER = re.compile(
+    r"(?<![a-z])(?:example|sample|demo|template|fixture|test|mock)s?(?![a-z])", re.IGNORECASE
 )
 _NAMED_AS_RECORD = re.compile(r"adr[-_ ]?\d", re.IGNORECASE)
 _LONG_NUMBER = re.compile(r"\d{3}")
@@ -99,6 +80,18 @@ def find_root(location: Location) -> Path | None:
     if is_only_a_parent and location.folder.name not in projects.FOLDERS:
         return None
     return project
+
+
+def is_sample(folder_name: str) -> bool:
+    """Say whether a folder such as "example-app" is likely to be about another project."""
+    return bool(_SAMPLE_FOLDER.search(folder_name))
+
+
+def split_record_path(path: str) -> tuple[str, str]:
+    """Return the folder that a record shares with others, and its file's or own folder's name."""
+    parent, name = posixpath.split(path.rstrip("/"))
+    has_own_folder = name.lower().startswith(("readme.", "index."))
+    return posixpath.split(parent) if has_own_folder else (parent, name)
 
 
 class ProjectFolder:
@@ -155,7 +148,7 @@ class ProjectFolder:
 
     def find_private(self, names: Collection[str]) -> set[str]:
         """Return those of the listed files that are known to be one person's. This runs git."""
-        with suppress(BankError):
+        with suppress(BankError, OSError):
             if not self._only_shared:
                 return self._ask_which_are_private(names)
         return set()
@@ -171,10 +164,12 @@ class ProjectFolder:
         return [name for _, name in sorted(ranked)]
 
     def _find_rules(self) -> Iterator[str]:
-        for_modes = [f".roo/{name}" for name in self.list_folders(".roo") if "rules-" in name]
-        for path in (*_RULES, *for_modes):
-            yield path
-            yield from self._walk(path)
+        for glob in client_folders.PROJECT_RULES:
+            parent, _, pattern = glob.rpartition("/")
+            for name in fnmatch.filter(self._list_children(parent), pattern):
+                path = posixpath.join(parent, name)
+                yield path
+                yield from self._walk(path)
 
     def _find_records(self) -> Iterator[str]:
         for path in self._read_configured_folders():
@@ -233,24 +228,20 @@ class ProjectFolder:
             return names
         try:
             private = self._ask_which_are_private(names)
-        except BankError:
+        except (BankError, OSError):
             return []  # Any of them may be private.
         return [name for name in names if name not in private]
 
     def _ask_which_are_private(self, names: Collection[str]) -> set[str]:
-        personal = {name for name in names if _PERSONAL_FILE.fullmatch(posixpath.basename(name))}
-        if not names or not git_folders.find_root(self.root):
-            return personal
-        result = run_git.run(
-            self.root,
-            *("check-ignore", "--stdin", "-z"),
-            # This command refuses literal paths. "./" keeps a first ":" from being magic.
-            data=b"".join(os.fsencode(f"./{name}\0") for name in names),
-            environment={"GIT_LITERAL_PATHSPECS": "0"},
-            allowed=(0, 1),
-        )
-        ignored = set(os.fsdecode(result.stdout).split("\0"))
-        return personal | {name for name in names if f"./{name}" in ignored}
+        private = {name for name in names if _PERSONAL_FILE.fullmatch(posixpath.basename(name))}
+        others = set(names) - private
+        if not others or not git_folders.find_root(self.root):
+            return private
+        git = git_folders.find(self.root)
+        if not git:
+            raise BankError("no_git", f"The repository of {self.root} cannot be read.")
+        rules = IgnoreRules(git, self.root)
+        return private | {name for name in others if rules.ignores(name) and not rules.tracks(name)}
 
     def _is_file(self, name: str) -> bool:
         child = self._find(name)
@@ -288,7 +279,7 @@ class ProjectFolder:
 
 
 def _may_lead_to_records(parent: str, name: str) -> bool:
-    if parent.count("/") + 1 >= _DEEPEST_FOLDER:
+    if parent.count("/") + 1 >= _DEEPEST_FOLDER or is_sample(name):
         return False
     if _DOCS_FOLDER.fullmatch(name) or _DESIGN_FOLDER.fullmatch(name):
         return True
