@@ -11,6 +11,7 @@ from memory_bank.memory.scope import Scope
 from memory_bank.tools.selection import PERSON
 
 PYTEST = '[project]\nname = "till"\n[dependency-groups]\ndev = ["pytest>=8"]\n'
+PYTEST_AS_EXTRA = PYTEST.replace("dependency-groups", "project.optional-dependencies")
 
 
 def node(test, **others):
@@ -44,6 +45,12 @@ def stack_of(project, files):
         ({"deno.json": '{"tasks": {"test": "deno test -A"}}'}, "deno task test"),
         ({"pyproject.toml": PYTEST}, "pytest"),
         ({"pyproject.toml": PYTEST, "uv.lock": ""}, "uv run pytest"),
+        ({"pyproject.toml": PYTEST_AS_EXTRA, "uv.lock": ""}, "uv run --extra dev pytest"),
+        (
+            {"pyproject.toml": PYTEST.replace("dev", "qa"), "uv.lock": ""},
+            "uv run --group qa pytest",
+        ),
+        ({"pyproject.toml": PYTEST.replace("dev", '"a;b"'), "uv.lock": ""}, "pytest"),
         ({"pyproject.toml": PYTEST, "poetry.lock": ""}, "poetry run pytest"),
         ({"pyproject.toml": '[project]\nname = "till"', "tests/a.py": ""}, None),
         ({"requirements.txt": "Django>=5", "manage.py": ""}, "python manage.py test"),
@@ -61,6 +68,15 @@ def stack_of(project, files):
         ({"Makefile": "test:\n\t@echo TODO\n"}, None),
         ({"Makefile": "test:\n\tpython setup.py test\n"}, None),
         ({"Makefile": "check: lint\n"}, None),
+        ({"Makefile": "check: lint  ## runs no tests\n"}, None),
+        ({"Makefile": "test:  ## to be written\n"}, None),
+        ({"Makefile": "test: test.c\n\t$(CC) -o test test.c\n"}, None),
+        ({"Makefile": "test: test.c\n\t$(CC) -o t test.c\n\t./t\n"}, "make test"),
+        ({"justfile": "test +names:\n  cargo test {{names}}\n"}, None),
+        ({"justfile": "test crate name:\n  cargo test {{name}}\n"}, None),
+        ({"Package.swift": "// .testTarget(name: 1)"}, None),
+        ({"Till.sln": '"Tests.Sums.csproj"', "compose.dcproj": ""}, "dotnet test Till.sln"),
+        ({"example-app/go.mod": "module till"}, None),
         ({"justfile": "test *args:\n  cargo nextest run\n"}, "just test"),
         ({"justfile": "test name:\n  cargo test {{name}}\n"}, None),
         ({"Gemfile": 'gem "rspec"', "spec/a_spec.rb": ""}, "bundle exec rspec"),
@@ -159,5 +175,26 @@ def test_of_several_packages_the_one_with_the_projects_name_is_read(project):
     ]
 
 
-def test_the_tools_of_a_manual_do_not_make_a_project_python(project):
-    assert not stack_of(project, {"requirements.txt": "mkdocs-material\nsphinx\n"})
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "mkdocs-material\nsphinx\n"},
+        {"Gemfile": 'gem "fastlane"', "lib/main.dart": ""},
+        {"go.mod": "module site", "hugo.toml": "", "content/a.md": ""},
+    ],
+)
+def test_a_tools_manifest_does_not_tell_the_projects_language(project, files):
+    assert not stack_of(project, files)
+
+
+@pytest.mark.parametrize("name", ["requirements.txt", "requirements.prod.in"])
+def test_a_build_of_assets_does_not_hide_the_programs_language(project, name):
+    files = {name: "django", "package.json": '{"scripts": {"build": "vite build"}}'}
+
+    assert stack_of(project, files) == [f"({name}) Python with django", "(package.json) Node.js"]
+
+
+def test_one_typed_file_does_not_make_a_project_typescript(project):
+    files = {"package.json": node("jest"), "src/a.js": "", "src/b.ts": ""}
+
+    assert stack_of(project, files)[0] == "(package.json) JavaScript and TypeScript"

@@ -15,6 +15,7 @@ _OTHER_BUILD_FILE = re.compile(
     r"|Package\.swift|pubspec\.yaml|project\.clj|settings\.gradle(?:\.kts)?|.+\.(?:slnx?|gemspec|cabal)"
     r"|DESCRIPTION|Makefile\.am"
 )
+_COMMENT = re.compile(r"^[ \t]*(?:#|//|-- ).*", re.MULTILINE)
 
 
 class Package:
@@ -37,7 +38,7 @@ class Package:
 
     def list_files(self, folder: str) -> list[str]:
         """Return the names of the files in one of the package's folders."""
-        return self._project.list_files(self.locate(folder))
+        return self._project.list_files(self.locate(folder).rstrip("/"))
 
     def find(self, pattern: str) -> str:
         """Return the name of the first build file that matches, or ""."""
@@ -49,8 +50,12 @@ class Package:
         return [name for name in names if not manifests.is_manifest(name) or self.manifest(name)]
 
     def says(self, name: str, pattern: str) -> bool:
-        """Say whether a build file has a match for `pattern`."""
-        return bool(re.search(pattern, self._texts.get(name, ""), re.MULTILINE))
+        """Say whether a build file has a match for `pattern`, other than in a line of comment."""
+        return bool(re.search(pattern, _COMMENT.sub("", self.get_text(name)), re.MULTILINE))
+
+    def get_text(self, name: str) -> str:
+        """Return what a build file holds, or "" if there is none."""
+        return self._texts.get(name, "")
 
     def declared(self, name: str) -> Manifest:
         """Return what a manifest declares, which is nothing if it is missing or malformed."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from memory_bank.memory.stack import toolchains
 from memory_bank.memory.stack.package import Package
 from memory_bank.memory.stack.toolchains import Fact
-from memory_bank.sources.documents.project.listing import ProjectFolder
+from memory_bank.sources.documents.project.listing import ProjectFolder, is_sample
 
 # The halves of an application, which have manifests of their own.
 _HALF_FOLDER = re.compile(r"back-?end|front-?end|server|client|src-tauri", re.IGNORECASE)
@@ -39,7 +39,10 @@ def survey(project: ProjectFolder) -> Stack:
             stack.descriptions.append(Fact(description, name))
     _add_package(stack, top)
     pattern = _HALF_FOLDER if stack.languages else _PART_FOLDER
-    for path in list(filter(pattern.fullmatch, sorted(top.folders)))[:_MOST_PARTS]:
+    parts = [
+        name for name in sorted(top.folders) if pattern.fullmatch(name) and not is_sample(name)
+    ]
+    for path in parts[:_MOST_PARTS]:
         _add_package(stack, Package(project, path))
     # A repository of several packages is often named for the main one. A shell will get this name.
     if not stack.languages and re.fullmatch(r"\w[\w.-]*", project.root.name):

@@ -4,6 +4,7 @@ A function gives no command unless the files bear one out.
 """
 
 import re
+import tomllib
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -24,6 +25,8 @@ _MANUAL_TOOL = re.compile(r"sphinx|mkdocs|jupyter-book|myst-|furo")
 _NO_TESTS = re.compile(
     r"""(?:@?(?:echo\b(?:"[^"]*"|'[^']*'|[^&;|\n])*+|exit \d|true|false|:)[\s&;|]*)*+"""
 )
+# A target that builds a program named "test", and does not run it.
+_ONLY_COMPILES = re.compile(r"(?:\s*@?(?:\$[({](?:CC|CXX)[)}]|g?cc|g\+\+|clang\S*) [^&;\n]*+)++")
 _NODE_LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
@@ -57,8 +60,12 @@ class Toolchain(NamedTuple):
 def find_toolchains(package: Package) -> list[Toolchain]:
     """Return the languages that a package is built with."""
     found = [toolchain for find in _FINDERS if (toolchain := find(package))]
-    # A list of requirements alone may be for a linter or the manual, so it counts only as the last.
-    return [each for each in found if each.language.source != "requirements.txt"] or found
+    # A list of requirements alone may be for a linter or the manual, so it needs a framework.
+    return [
+        each
+        for each in found
+        if each.dependencies or not each.language.source.startswith("requirements")
+    ] or found
 
 
 def find_test_task(package: Package) -> Fact | None:
@@ -69,11 +76,13 @@ def find_test_task(package: Package) -> Fact | None:
             recipe = package.declared(name).commands.get((runner, target))
             if recipe is None or "setup.py test" in recipe:  # Setuptools has dropped that.
                 continue
-            # A target with no recipe may run others, and a recipe may need an argument.
-            is_idle = _NO_TESTS.fullmatch(recipe) and not package.says(name, rf"^{target} *: *\S")
-            if not is_idle and not (runner == "just" and package.says(name, rf"^{target} +\w+ *:")):
+            # A target with no recipe may run others.
+            has_others = package.says(name, rf"^{target} *: *[^\s#]")
+            is_idle = _NO_TESTS.fullmatch(recipe) and not has_others
+            needs_argument = runner == "just" and package.says(name, rf"^@?{target} +[^*:]+:")
+            if not (is_idle or needs_argument or _ONLY_COMPILES.fullmatch(recipe)):
                 return Fact(f"{runner} {target}", name)
-        if runner == "make" and package.says(name, r"^check *:.*(?i:test)"):
+        if runner == "make" and package.says(name, r"^check *:[^#\n]*(?i:test)"):
             return Fact("make check", name)
     return None
 
@@ -81,6 +90,10 @@ def find_test_task(package: Package) -> Fact | None:
 def _name_dependencies(packages: Iterable[str]) -> tuple[str, ...]:
     matches = filter(None, map(_TELLING_DEPENDENCY.fullmatch, packages))
     return tuple(sorted({match[1] or match[2] for match in matches}))
+
+
+def _has_file(package: Package, folder: str, ending: str) -> bool:
+    return any(name.endswith(ending) for name in package.list_files(folder))
 
 
 def _find_node(package: Package) -> Toolchain | None:
@@ -110,11 +123,10 @@ def _find_node(package: Package) -> Toolchain | None:
 def _tell_script_language(package: Package) -> str:
     """Go by the source, since JavaScript is often checked by TypeScript, or ships types."""
     names = [name for folder in ("src", "lib", "app") for name in package.list_files(folder)]
-    if any(re.search(r"(?<!\.d)\.tsx?$", name) for name in names):
-        return "TypeScript"
-    if any(re.search(r"\.[cm]?jsx?$", name) for name in names):
-        return "JavaScript"
-    return "JavaScript or TypeScript"
+    endings = {"JavaScript": r"\.[cm]?jsx?$", "TypeScript": r"(?<!\.d)\.tsx?$"}
+    found = [each for each, end in endings.items() if any(re.search(end, name) for name in names)]
+    # With no source in sight, it may only build the assets of a program in another language.
+    return " and ".join(found) or "Node.js"
 
 
 def _find_deno(package: Package) -> Toolchain | None:
@@ -128,8 +140,8 @@ def _find_deno(package: Package) -> Toolchain | None:
 def _find_python(package: Package) -> Toolchain | None:
     name = package.find(r"pyproject\.toml")
     if not package.says(name, r"^\s*\[(?:project|tool\.poetry|build-system|tool\.uv\.workspace)\b"):
-        name = package.find(r"setup\.py") or package.find(r"Pipfile|requirements\.txt")
-    is_for_the_manual = name == "requirements.txt" and all(
+        name = package.find(r"setup\.py") or package.find("Pipfile") or _find_requirements(package)
+    is_for_the_manual = name.startswith("requirements") and all(
         map(_MANUAL_TOOL.match, package.declared(name).packages)
     )
     if not name or is_for_the_manual:
@@ -138,20 +150,47 @@ def _find_python(package: Package) -> Toolchain | None:
     return Toolchain(Fact("Python", name), _find_python_tests(package), dependencies)
 
 
+def _find_requirements(package: Package) -> str:
+    for_running = r"requirements[._-](?:prod|production|base|main)\.(?:txt|in)"
+    return package.find(r"requirements\.txt") or package.find(for_running)
+
+
 def _find_python_tests(package: Package) -> Fact | None:
     prefix = package.choose_by_lock_file(_PYTHON_LOCK_FILES)
+    pytest = _word_uv_pytest(package) if prefix == "uv run " else f"{prefix}pytest"
     for name in package.find_all(r"pyproject\.toml|Pipfile|setup\.cfg|requirements.*"):
         is_configured = package.says(name, r"^\s*\[tool[.:]pytest")
         if is_configured or "pytest" in package.declared(name).packages:
-            return Fact(f"{prefix}pytest", name)
+            return Fact(pytest, name)
     if "pytest.ini" in package.files:
-        return Fact(f"{prefix}pytest", "pytest.ini")
+        return Fact(pytest, "pytest.ini")
     if package.says("tox.ini", r"^\[testenv\]"):
         return Fact("tox", "tox.ini")
     for name in package.find_all(r"pyproject\.toml|Pipfile|requirements.*"):
         if "manage.py" in package.files and "django" in package.declared(name).packages:
             return Fact(f"{prefix}python manage.py test", "manage.py")
     return None
+
+
+def _word_uv_pytest(package: Package) -> str:
+    """Name the extra or the group that has pytest, since uv installs only "dev" unasked."""
+    name = package.find(r"pyproject\.toml")
+    values = tomllib.loads(package.get_text(name).removeprefix("\ufeff"))
+    options = [
+        f"--{kind} {group}"
+        for kind, table in (
+            ("group", values.get("dependency-groups")),
+            ("extra", values.get("project", {}).get("optional-dependencies")),
+        )
+        if isinstance(table, dict)
+        for group, requirements in table.items()
+        if re.search(r"'pytest(?![\w-])", str(requirements))
+    ]
+    if not options or "--group dev" in options:
+        return "uv run pytest"
+    # A group's name could be anything, and this will be pasted into a shell.
+    is_plain = re.fullmatch(r"--\w+ \w[\w.-]*", options[0])
+    return f"uv run {options[0]} pytest" if is_plain else "pytest"
 
 
 def _find_rust(package: Package) -> Toolchain | None:
@@ -166,7 +205,10 @@ def _find_rust(package: Package) -> Toolchain | None:
 
 def _find_go(package: Package) -> Toolchain | None:
     name = package.find(r"go\.mod")
-    if not name:
+    # Hugo fetches a site's theme as a Go module.
+    is_site = package.folders & {"content", "layouts"}
+    has_code = package.folders & {"cmd", "internal", "pkg"} or _has_file(package, "", ".go")
+    if not name or (is_site and not has_code):
         return None
     dependencies = _name_dependencies(package.declared(name).packages)
     return Toolchain(Fact("Go", name), Fact("go test ./...", name), dependencies)
@@ -175,7 +217,8 @@ def _find_go(package: Package) -> Toolchain | None:
 def _find_ruby(package: Package) -> Toolchain | None:
     gemspec = package.find(r".+\.gemspec")
     # A Gemfile alone may be for Jekyll, Fastlane or CocoaPods.
-    is_application = "config.ru" in package.files or bool(package.folders & {"spec", "lib"})
+    has_code = _has_file(package, "spec", ".rb") or _has_file(package, "lib", ".rb")
+    is_application = "config.ru" in package.files or has_code
     name = gemspec or (package.find("Gemfile") if is_application else "")
     if not name:
         return None
@@ -231,10 +274,12 @@ def _find_dotnet(package: Package) -> Toolchain | None:
     if not names:
         return None
     # A solution lists its projects, and a project its packages.
-    tested = [name for name in names if package.says(name, r"Test\.Sdk|Tests?\.[cf]sproj")]
+    tested = [
+        name for name in names if package.says(name, r"Test\.Sdk|Tests?(?:\.\w+)*\.[cf]sproj")
+    ]
     if not tested:
         return Toolchain(Fact(".NET", names[0]))
-    is_alone = len(package.find_all(r".+\.(?:slnx?|csproj)")) == 1
+    is_alone = sum(bool(re.search(r"\.(?:sln[xf]?|\w*proj)$", name)) for name in package.files) == 1
     if is_alone:
         return Toolchain(Fact(".NET", tested[0]), Fact("dotnet test", tested[0]))
     # A file's name could be anything, and this will be pasted into a shell.
