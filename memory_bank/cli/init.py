@@ -88,7 +88,7 @@ def _describe_findings(scope: Scope) -> Iterator[str]:
     if documents.records:
         statuses = Counter(record.entry.status for record in documents.records)
         counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-        folders = dict.fromkeys(record.folder for record in documents.records)
+        folders = dict.fromkeys(record.folder or "." for record in documents.records)
         yield f"{clip(', '.join(folders), _LONGEST_LIST)}: decision records ({counts})"
     if documents.rules:
         yield f"{clip(', '.join(documents.rules), _LONGEST_LIST)}: rules, which are only searched"

@@ -26,9 +26,9 @@ def with_status(status):
     ("text", "status"),
     [
         (with_status("Accepted"), "active"),
-        (with_status("Accepted on 2 May.\n\nAmended by [3. More](0003-more.md)"), "active"),
+        (with_status("2 May 2025: formally accepted. It may be superseded one day."), "active"),
+        (with_status("This decision has been accepted."), "active"),
         (with_status("Accepted\n\nSupersedes [1. Redis](0001-redis.md)"), "active"),
-        (with_status("Accepted, and partially superseded by ADR 5"), "active"),
         (with_status("2025-01-02 proposed\n2025-02-03 accepted"), "active"),
         (with_status("Proposed → Accepted"), "active"),
         (with_status("- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected"), "active"),
@@ -68,8 +68,16 @@ def with_status(status):
         (f"# Queue\n\n> **Note:** This ADR has been superseded by ADR-7.\n\n{BODY}", "superseded"),
         (f"# Queue\n\n{BODY}\n## Links\n\n* Superseded by [7](0007-x.md)\n", "superseded"),
         (f"# [DEPRECATED] Queue\n\n{BODY}", "deprecated"),
-        (f"# Queue\n\n{BODY}\n## Option B\n\nStatus: rejected\n\nIt was replaced by C.", "active"),
-        (f"# Queue\n\n```yaml\nstatus: rejected\n```\n\n{BODY}", "active"),
+        (f"# Queue\n\n{BODY}\n## Option B\n\nIt was rejected, and replaced by C.", "active"),
+        (with_status("Accepted") + "\n## Option B\n\nStatus: rejected", "active"),
+        (with_status("Accepted") + "\nIf this decision is reversed, use Redis.", "active"),
+        (f"---\nstatus: accepted\ndeprecated: false\n---\n# Queue\n\n{BODY}", "active"),
+        (with_status("Deprecated, and will be removed"), "deprecated"),
+        (with_status("Superseded (see section 3 of the plan)"), "superseded"),
+        (with_status("Accepted on 2 May, superseded by ADR 7"), "superseded"),
+        (with_status("Accepted") + 'An old one says "Superseded by ADR-NNNN".', "active"),
+        ("# Queue: We will queue in Postgres.\n\nIt is there already.", "active"),
+        (with_status("Final draft"), "unclear"),
     ],
 )
 def test_a_record_has_its_status_and_is_in_the_brief_only_while_in_force(project, text, status):
@@ -79,7 +87,85 @@ def test_a_record_has_its_status_and_is_in_the_brief_only_while_in_force(project
     assert len(project.search("postgres", kind="decision", status=status)) == 1
     brief = project.brief()
     assert ("Queue: We will queue in Postgres." in brief) == (status == "active")
-    assert ("not in force (1 more)" in brief) == (status != "active")
+    assert ("Other decision records (1 more)" in brief) == (status != "active")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        # A word for "accepted" that is not the status.
+        *map(with_status, ["Never implemented", "Will be accepted once it is tested"]),
+        *map(with_status, ["Nicht akzeptiert", "No aceptado", "Не принято", "Accepted / Proposed"]),
+        # Accepted, and something else too.
+        *map(with_status, ["Accepted, later reverted", "<s>Accepted</s> Rejected"]),
+        with_status("2025-05-01: deprecated\n\n2024-01-01: accepted"),
+        with_status("Accepted\n\nIt no longer applies."),
+        "---\nstatus: accepted\n---\n" + with_status("Deprecated"),
+        "---\ntags: [jobs, obsolete]\n---\n" + with_status("Accepted"),
+        with_status("Accepted").replace("Queue", "Queue (withdrawn)"),
+        with_status("Accepted").replace("Date:", "> **DEPRECATED**: see the wiki\n\nDate:"),
+        with_status("Accepted") + "\n## 2026\n\nWe moved. This decision has been\nreversed.",
+        with_status("Accepted") + "\n## Superseded by\n\n[7](0007-x.md)",
+        with_status("Accepted").replace("We will queue", "Proposed: queue"),
+        # A status in a form, a place or a language that is not read.
+        f"# Queue\n\n<table><tr><th>Status</th>\n<td>Rejected</td></tr></table>\n\n{BODY}",
+        f"# Queue\n\n![](https://img.example/badge/status-proposed-yellow)\n\n{BODY}",
+        f"# Queue\n\n```yaml\nstatus: rejected\n```\n\n{BODY}",
+        f"---\ndraft: true\n---\n# Queue\n\n{BODY}",
+        f"# Queue\n\n*Rejected*\n\n{BODY}",
+        f"# WIP: Queue\n\n{BODY}",
+        f"# Queue\n\n{BODY}\nStatus: rejected",
+        "# Jono\n\n## Tila\n\nHylätty\n\n## Päätös\n\nPostgres.",
+        "# Jono\n\nTila: hylätty\n\nPostgres.",
+        "# Fila\n\n## Situação\n\nRejeitada\n\n## Decisão\n\nPostgres.",
+        # Nothing was decided.
+        "# Queue\n\n## Context\n\nJobs get lost.\n\n## Options\n\nPostgres or Redis.",
+        "# Queue\n\n## Decision\n\nTBD\n\n## Consequences\n",
+        "# Queue\n\n## Decision\n\n## Consequences\n",
+        f"# Queue\n\n## Status\n\n{BODY}",
+    ],
+)
+def test_a_record_that_leaves_a_doubt_is_not_in_force(project, text):
+    record(project, text)
+
+    assert statuses(project)["0002-queue.md"] != "active"
+    assert "Decisions in force" not in project.brief()
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("archive/2024/0002-queue.md", with_status("Accepted")),
+        ("0002-queue.rejected.md", f"# Queue\n\n{BODY}"),
+        ("drafts/0002-queue.md", f"# Queue\n\n{BODY}"),
+        ("2.rst", "Queue\n=====\n\n.. warning:: Superseded by ADR 7\n\nUse Postgres."),
+        ("2.adoc", "= Queue\n\n|===\n|Status\n|Rejected\n|===\n\n== Decision\n\nUse Postgres."),
+    ],
+)
+def test_a_path_or_another_markup_may_raise_the_doubt(project, name, text):
+    record(project, text, f"docs/adr/{name}")
+
+    assert "Other decision records (1 more)" in project.brief()
+
+
+@pytest.mark.parametrize(
+    ("status", "other"),
+    [
+        ("Accepted on 2 May.\n\nAmended by [3. More](0003-more.md)", "Accepted"),
+        ("Accepted, and partially superseded by ADR 5", "Accepted"),
+        ("Superseded in part by ADR 5", "Accepted"),
+        ("Accepted", "Accepted\n\nPartially supersedes ADR-0002"),
+        ("Accepted", "Accepted\n\nSupersedes the retry policy of [2](0002-queue.md)"),
+    ],
+)
+def test_a_record_that_was_changed_in_part_holds_and_says_so(project, status, other):
+    record(project, with_status(status))
+    record(project, with_status(other).replace("Queue", "More"), "docs/adr/0003-more.md")
+
+    brief = project.brief()
+
+    assert "Queue: (since changed in part) We will queue" in brief
+    assert "More: We will queue" in brief
 
 
 @pytest.mark.parametrize(
@@ -138,6 +224,7 @@ def test_templates_indexes_and_other_pages_are_no_decisions(project):
     record(project, f"# [short title of the problem]\n\n{BODY}", "docs/adr/0000-copy-me.md")
     record(project, "# How we write these\n\nKeep them short.", "docs/adr/how.md")
     record(project, "# The web tier\n\nIt has two hosts.", "docs/architecture/001-web.md")
+    record(project, with_status("Accepted"), "docs/examples/adr/0001-sample.md")
     record(project, f"# Use one template engine\n\n{BODY}", "docs/adr/0003-template-engine.md")
 
     assert list(statuses(project)) == ["0003-template-engine.md"]
@@ -149,8 +236,10 @@ def test_templates_indexes_and_other_pages_are_no_decisions(project):
         ("Accepted\n\nSupersedes [1. Redis](0001-redis.md)", "superseded"),
         ("Accepted; supersedes ADR-0001", "superseded"),
         ("Proposed\n\nSupersedes ADR-0001", "active"),
-        ("Accepted\n\nPartially supersedes ADR-0001", "active"),
-        ("Accepted\n\nSupersedes the retry policy of ADR-0001", "active"),
+        ("Accepted\n\nThis decision replaces [1](../adr/0001-redis.md).", "superseded"),
+        ("Accepted\n\nSupersedes ADR-0001 (Redis for jobs)", "unclear"),
+        ("Accepted\n\nReplaces 1 of the workers", "active"),
+        ("Accepted\n\nSupersedes nothing. See also ADR-0001", "active"),
     ],
 )
 def test_a_record_that_another_wholly_replaces_is_superseded(project, claim, status):
@@ -161,6 +250,27 @@ def test_a_record_that_another_wholly_replaces_is_superseded(project, claim, sta
     newer.unlink()
 
     assert statuses(project) == {"0001-redis.md": "active"}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "is_marked"),
+    [
+        ("Queue jobs in Redis", "Remove Redis (for now)", True),
+        ("Build with Gulp", "Move from Gulp to Vite", True),
+        ("Use tabs instead of spaces", "Indent with spaces", True),
+        ("Queue jobs in Redis", "Remove the Redis dashboard", False),
+        ("Use Vite instead of Gulp", "Remove Gulp", False),
+        ("Replace Gulp with Vite", "Test with Vite", False),
+    ],
+)
+def test_a_record_that_a_later_title_goes_against_is_marked(project, earlier, later, is_marked):
+    record(project, f"# {earlier}\n\n{BODY}", "docs/adr/9-a.md")
+    record(project, f"# {later}\n\n{BODY}", "docs/adr/10-b.md")
+
+    brief = project.brief()
+
+    assert (f"{earlier}: (a later record may undo this) We will" in brief) == is_marked
+    assert f"{later}: We will" in brief
 
 
 def test_a_record_is_read_whole_by_its_id_or_path_and_keeps_its_id(project):
@@ -211,7 +321,7 @@ def test_a_brief_with_500_records_keeps_its_size_and_the_banks_own_notes(project
 
 
 def test_a_saved_decision_is_compared_with_the_records_in_force(project):
-    record(project, "# 2. Use Postgres for the job queue\n\n## Context\n\nUse Redis for the cache.")
+    record(project, "# 2. Use Postgres for the job queue\n\nUse Redis for the cache.")
     record(project, "# 1. Use Kafka for the job queue\n\nStatus: rejected", "docs/adr/0001-old.md")
     [held] = project.search(kind="decision", status="active")
 
@@ -253,10 +363,16 @@ def test_a_record_that_git_ignores_is_marked_as_private(project):
     [
         ("TBD", ""),
         ("**Why a queue?**", ""),
+        ("The change that we're proposing or have agreed to implement.", ""),
+        ('Chosen option: "{title of option 1}", because {justification}.', ""),
+        ("We considered these options:\n\n- Redis\n- Kafka", ""),
+        ("- [ ] Redis\n- [x] Postgres", ""),
+        ("We considered Redis.\n\nWe chose Postgres.", ": We chose Postgres."),
+        ("Redis.\n\n## Cache\n\n### Decision\n\nNone of it.", ""),
         ('Chosen: "2. Redis", because', ': Chosen: "2. Redis"'),
     ],
 )
 def test_the_brief_quotes_no_placeholder_question_or_loose_end(project, decision, shown):
-    record(project, f"# Queue\n\n## Decision\n\n{decision}\n")
+    record(project, f"# Queue\n\nStatus: accepted\n\n## Decision\n\n{decision}\n")
 
     assert f"(docs/adr) Queue{shown} [" in project.brief()

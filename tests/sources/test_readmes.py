@@ -82,6 +82,12 @@ def test_a_translation_gives_way_to_the_main_readme_whatever_its_language(projec
         "# README\n\nThis README would normally document the steps to run it.",
         "# Introduction\nTODO: Give a short introduction of your project.",
         "# {{ name }}\n\n{{ one line about the project }}",
+        "![Kettle](logo.png)\n\n## Building\n\nA recent compiler is needed.\n\n## Tests",
+        "# Kettle\n\n```sh\nnpm start\n```\n\nThe server then listens on port 3000.",
+        "# Kettle\n\nOur standard backend template.\n\nIt has a health check.",
+        "# Kettle\n\nThis folder contains the sources of the manual.",
+        "# Welcome to your Expo app\n\nThis is an Expo project created with `create-expo-app`.",
+        "# Astro Starter Kit: Basics\n\n> Seasoned astronaut? Delete this file. Have fun!",
         b"\x00\x01\x02 binary",
     ],
 )
@@ -103,6 +109,30 @@ def test_the_bank_comes_before_the_readme_and_that_before_a_manifest(project):
 
     assert "Our own words." in description(project)
     assert SAYS not in project.brief()
+
+
+def test_a_sentence_is_not_quoted_without_a_word_that_is_defined_elsewhere(project):
+    put(
+        project.root / "README.rst", "Kettle\n======\n\nKettle is a fork of |origin| for tea shops."
+    )
+    assert description(project) is None
+
+    (project.root / "README.rst").unlink()
+    put(project.root / "README.adoc", "= Kettle\n\nKettle is a fork of {origin} for tea shops.")
+    assert description(project) is None
+
+
+@pytest.mark.parametrize("text", [BADGES, "## Getting started", "<p align=center>", "A Tauri App"])
+def test_what_a_generator_left_in_a_manifest_is_no_description(project, text):
+    put(project.root / "package.json", f'{{"description": "{text}"}}')
+
+    assert description(project) is None
+
+
+def test_a_template_may_say_that_it_is_one(project):
+    put(project.root / "README.md", "# Till starter\n\nOur standard backend template.")
+
+    assert description(project) == "(README.md) Our standard backend template."
 
 
 def test_a_motto_takes_the_next_paragraph_and_a_long_text_ends_with_a_sentence(project):
@@ -154,6 +184,12 @@ def test_a_sentence_above_a_list_counts_only_if_it_is_whole(project, opening, de
     ("text", "description"),
     [
         ("Till is a register:\n\n```\ntill\n```\n\nThe sum is printed.", "Till is a register."),
+        (
+            "This repository hosts a till.\n\n## About\n\nTill tries hard.",
+            "This repository hosts a till.",
+        ),
+        ("Till adds up sales. See the list below. It is long.", "Till adds up sales."),
+        ("Till adds up 10<sup>6</sup> sales.", "Till adds up 10^6 sales."),
         ("Till adds up sales.\n\n## About\n\nThis library implements EMV.", "Till adds up sales."),
     ],
 )

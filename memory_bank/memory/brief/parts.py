@@ -107,11 +107,11 @@ DECISIONS = PartSpec(
     first_lines=5,
 )
 RECORDS_NOT_IN_FORCE = PartSpec(
-    "Decision records not in force",
+    "Other decision records",
     shares.DECISIONS,
     line_length=0,
     listing=Listing(
-        "Decision records not in force",
+        "Other decision records",
         "search_memory status=proposed,rejected,deprecated,superseded,unclear kind=decision",
     ),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from memory_bank.audience import if_offered
 from memory_bank.markdown.entry import Entry
-from memory_bank.memory.brief import parts
+from memory_bank.memory.brief import parts, reversals
 from memory_bank.memory.brief.current import CurrentState
 from memory_bank.memory.brief.layout import Part
 from memory_bank.memory.brief.lines import Line, collapse_spaces, format_prefix
@@ -43,7 +43,8 @@ class ProjectFiles:
         if self._documents and self._documents.description:
             lines.append(_word_fact(self._documents.description, self._documents.readme))
         for text, source in self._stack.descriptions:
-            if not boilerplate.is_in(text):
+            # `npm init` copies the README's first line, which may be a badge or a heading.
+            if not text.startswith(("[", "!", "<", "#")) and not boilerplate.is_in(text):
                 lines.append(_word_fact(text, source))
         return Part.from_lines(parts.PROJECT, lines[:1])
 
@@ -57,12 +58,10 @@ class ProjectFiles:
 
     def list_decisions(self) -> list[Entry]:
         """Return the newest records that are in force, each cut to its title and its ruling."""
-        by_folder = defaultdict(list)
-        for record in sorted(self._in_force, key=_order_by_name, reverse=True):
-            by_folder[record.folder].append(record)
+        by_folder = _group_by_folder(self._in_force)
         # The folder nearest the top is the whole project's.
         folders = sorted(by_folder, key=lambda folder: (folder.count("/"), folder))
-        newest = interleave(by_folder[name][: self._most_shown] for name in folders)
+        newest = interleave(by_folder[name][::-1][: self._most_shown] for name in folders)
         return [self._abridged[record.entry.id] for record in newest[: self._most_shown]]
 
     def count_other_decisions(self, offered: Iterable[Entry]) -> int:
@@ -75,7 +74,7 @@ class ProjectFiles:
         return [self._abridged.get(hit.id, hit) for hit in hits]
 
     def report_others(self) -> Part:
-        """Return a part with no lines, so that "Left out" counts the records not in force."""
+        """Return a part with no lines, so that "Left out" counts the other records."""
         return Part(parts.RECORDS_NOT_IN_FORCE, iter(()), len(self._records) - len(self._in_force))
 
     def suggest_describing(self, state: CurrentState) -> Part:
@@ -95,8 +94,19 @@ class ProjectFiles:
 
 def abridge_records(documents: ProjectDocuments) -> dict[str, Entry]:
     """Return each record in force by its id, cut to its title and its ruling."""
-    entries = documents.mark_private([_abridge(record) for record in documents.in_force])
-    return {entry.id: entry for entry in entries}
+    entries = []
+    for records in _group_by_folder(documents.in_force).values():
+        undone = reversals.find_undone([record.entry.title for record in records])
+        entries += [_abridge(each, may_be_undone=n in undone) for n, each in enumerate(records)]
+    return {entry.id: entry for entry in documents.mark_private(entries)}
+
+
+def _group_by_folder(records: Iterable[DecisionRecord]) -> dict[str, list[DecisionRecord]]:
+    """Return each folder's records, oldest first."""
+    by_folder = defaultdict(list)
+    for record in sorted(records, key=_order_by_name):
+        by_folder[record.folder].append(record)
+    return by_folder
 
 
 def _word_suggestion(missing: Sequence[str]) -> Line:
@@ -113,10 +123,15 @@ def _word_fact(text: str, source: str) -> Line:
     return Line(collapse_spaces(credentials.mask(text)), prefix)
 
 
-def _abridge(record: DecisionRecord) -> Entry:
+def _abridge(record: DecisionRecord, *, may_be_undone: bool) -> Entry:
     entry = record.entry
     source = (SOURCE, credentials.mask(record.folder))
-    text = f"{entry.title}: {record.ruling}".removesuffix(": ")
+    caution = ""
+    if record.is_amended:
+        caution = "(since changed in part) "
+    elif may_be_undone:
+        caution = "(a later record may undo this) "
+    text = f"{entry.title}: {caution}{record.ruling}".removesuffix(": ").rstrip()
     return entry._replace(title="", content=text, fields=(*entry.fields, source))
 
 

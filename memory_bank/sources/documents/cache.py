@@ -15,7 +15,7 @@ from memory_bank.storage.collections import Registered
 from memory_bank.storage.files import Contents, FileStamp
 
 # Stored with every record. Raise it when the readers would make something else of the same bytes.
-_READER_VERSION = 2
+_READER_VERSION = 3
 
 
 class DocumentRecord(NamedTuple):

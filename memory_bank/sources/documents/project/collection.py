@@ -1,6 +1,5 @@
 """Keep up with a project's README, decision records and rules, which nobody has to register."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -18,7 +17,12 @@ from memory_bank.sources.documents import artifacts
 from memory_bank.sources.documents.artifacts import Document
 from memory_bank.sources.documents.cache import DocumentRecord
 from memory_bank.sources.documents.collection import Collection, LoadedDocument
-from memory_bank.sources.documents.project.listing import ProjectFolder, ProjectListing, Role
+from memory_bank.sources.documents.project.listing import (
+    ProjectFolder,
+    ProjectListing,
+    Role,
+    split_record_path,
+)
 from memory_bank.sources.documents.reader import ReadResult
 from memory_bank.storage import collections
 from memory_bank.storage.collections import Registered
@@ -27,19 +31,22 @@ from memory_bank.storage.files import FileStamp
 # The 7 of "0007-use-postgres.md" or of "adr-7.md".
 _NUMBER = re.compile(r"(?:[a-z]{2,4}[-_ ]?)?0*(\d+)", re.IGNORECASE)
 
+# What one record may do to another, the weakest first.
+_EFFECTS = ("amended", "unclear", "superseded")
+
 
 class DecisionRecord(NamedTuple):
     """A decision record: the whole of it as an entry, and the start of what it decides."""
 
     entry: Entry
     ruling: str
+    # Some of it has been replaced, which may be what the ruling says.
+    is_amended: bool
 
     @property
     def folder(self) -> str:
         """Return the folder that it shares with other records."""
-        folder, name = posixpath.split(self.entry.file)
-        has_own_folder = name.lower().startswith(("readme.", "index."))
-        return posixpath.dirname(folder) if has_own_folder else folder
+        return split_record_path(self.entry.file)[0]
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,9 +113,10 @@ class ProjectCollection(Collection):
         """Return the documents. A record is superseded if another says so, as well as itself."""
         with self._worker.lock:
             documents = dict(super().documents())
-            for name in self._find_superseded():
-                [(entry, line)] = documents[name].entries.items()
-                documents[name] = Document({entry._replace(status="superseded"): line})
+            for name, effect in self._find_effects().items():
+                if effect != "amended":
+                    [(entry, line)] = documents[name].entries.items()
+                    documents[name] = Document({entry._replace(status=effect): line})
             return documents
 
     def _has_read(self, listing: ProjectListing) -> bool:
@@ -170,6 +178,7 @@ class ProjectCollection(Collection):
         for name in documents:
             by_role[self._roles[name]].append(name)
         readme = next(iter(by_role["readme"]), "")
+        effects = self._find_effects()
         return ProjectDocuments(
             folder,
             documents,
@@ -178,7 +187,9 @@ class ProjectCollection(Collection):
             self._get_header(readme)["description"] if readme else "",
             [
                 DecisionRecord(
-                    next(iter(documents[name].entries)), self._get_header(name)["ruling"]
+                    next(iter(documents[name].entries)),
+                    self._get_header(name)["ruling"],
+                    is_amended=name in effects or bool(self._get_header(name)["amended"]),
                 )
                 for name in by_role["record"]
             ],
@@ -189,30 +200,35 @@ class ProjectCollection(Collection):
     def _get_header(self, name: str) -> dict[str, str]:
         return self._loaded[name].record.result.header
 
-    def _find_superseded(self) -> set[str]:
-        """Find the records that read as active, but that an accepted one says it replaces."""
+    def _find_effects(self) -> dict[str, str]:
+        """Return what accepted records say that they do to each record that reads as active."""
         headers = {name: self._get_header(name) for name in self._loaded}
         statuses = {
             name: header["status"] for name, header in headers.items() if "status" in header
         }
         claims = [
-            (name, posixpath.join(posixpath.dirname(name), reference))
+            (name, *line.split(" ", 1))
             for name, status in statuses.items()
             if status in ("active", "superseded")
-            for reference in filter(None, headers[name]["supersedes"].split("/"))
+            for line in filter(None, headers[name]["effects"].split("\n"))
         ]
         if not claims:
-            return set()
-        # A record is referred to from its own folder, by its file's name or by its number.
-        by_reference = defaultdict(list)
+            return {}
+        # A record is referred to by its name, or from its own folder by its number.
+        by_reference: dict[tuple[str | None, str], list[str]] = defaultdict(list)
         for name in statuses:
-            by_reference[name].append(name)
-            parent, _, file = name.rpartition("/")
-            if number := _NUMBER.match(file):
-                by_reference[f"{parent}/{number[1]}".lstrip("/")].append(name)
-        superseded = set()
-        for name, reference in claims:
-            meant = by_reference[reference]
-            if len(meant) == 1 and meant[0] != name and statuses[meant[0]] == "active":
-                superseded.add(meant[0])
-        return superseded
+            folder, short_name = split_record_path(name)
+            by_reference[None, short_name].append(name)
+            by_reference[folder, short_name].append(name)
+            if number := _NUMBER.match(short_name):
+                by_reference[folder, number[1]].append(name)
+        effects: dict[str, str] = {}
+        for name, effect, reference in claims:
+            folder = split_record_path(name)[0]
+            meant = by_reference[folder, reference] or by_reference[None, reference]
+            sure_effect = effect if len(meant) == 1 else min(effect, "unclear", key=_EFFECTS.index)
+            for other in meant:
+                if other != name and statuses[other] == "active":
+                    earlier = effects.get(other, sure_effect)
+                    effects[other] = max(earlier, sure_effect, key=_EFFECTS.index)
+        return effects

@@ -30,7 +30,8 @@ _RST_MARKUP = (
     (r":(?:\w+:)+`~?([^`<]+?)\s*(?:<[^`]*>)?`", r"\1"),
     (r"`([^`<]+?)\s*(?:<([^`]*)>)?`__?", r"[\1](<\2>)"),
     (r"(?<![\w`>])([^\W_][\w.-]*[^\W_])_(?![\w<])", r"[\1]()"),
-    (r"\|[\w.-][\w .-]*\|_{0,2}", ""),
+    # Badges. Within a sentence a substitution stays, so that `readme` does not quote it.
+    (r"(?m)(?:^|(?<=\S))(?: *\|[\w.-][\w .-]{0,80}\|_{0,2}){1,40}+ *$", ""),
     (r"(?m)^:([\w -]+):", r"- \1:"),
     (r"(?m)::$", ":"),
 )
@@ -38,6 +39,7 @@ _ASCIIDOC_MARKUP = (
     # The lines of the authors and the revision.
     (r"\A((?://.*\n|\n)*= .*\n)(?:\w.*\n){1,2}", r"\1"),
     (r"\{[\w-]+\}[^\s\[]*\[([^\]]*)\]", r"[\1]()"),
+    (r"\{([\w-]+)\}", r"|\1|"),
     (r"(?ms)^(-{4,}|\.{4,}|/{4,})$.*?^\1$", ""),
     (r"(?mi)^:(status|date):", r"- \1:"),
     (r"(?m)^(?://|:[\w!-]+:|\[.*\]$|\w+::\S*\[).*\n", ""),
@@ -64,6 +66,8 @@ class Prose:
     linked: int = 0
     # Some list is above it, however far.
     is_below_list: bool = False
+    # A block of code is above it, in the same section.
+    is_below_code: bool = False
     # A list comes next.
     is_above_list: bool = False
 
@@ -130,11 +134,13 @@ class _ProseReader(HTMLParser):
         self.found = [Prose()]
         self._depths = dict.fromkeys((*_ASIDE_TAGS, "a", "s", "del"), 0)
         self._has_seen_list = False
+        self._has_seen_code = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         if tag in self._depths:
             self._depths[tag] += 1
         self._has_seen_list |= tag == "li"
+        self._has_seen_code |= tag == "pre"
         if tag in ("ul", "ol"):
             # The white space between two blocks makes an empty one.
             for prose in self.found[-2:]:
@@ -143,6 +149,8 @@ class _ProseReader(HTMLParser):
             self._start_prose(int(tag[1]) if tag[1:].isdigit() else 0)
         elif tag == "br":
             self.found[-1].text += " "
+        elif tag == "sup" and self.found[-1].text[-1:].isdigit():
+            self.handle_data("^")
         elif tag == "code":
             self.handle_data("`")
 
@@ -162,4 +170,7 @@ class _ProseReader(HTMLParser):
             self.found[-1].linked += len(data.strip())
 
     def _start_prose(self, level: int) -> None:
-        self.found.append(Prose(level=level, is_below_list=self._has_seen_list))
+        self._has_seen_code &= not level
+        self.found.append(
+            Prose(level=level, is_below_list=self._has_seen_list, is_below_code=self._has_seen_code)
+        )

@@ -20,7 +20,7 @@ def read(name: str, data: bytes, role: Role, project_name: str) -> ReadResult:
     if "\0" in text:
         return ReadResult([], header, "is not text in UTF-8.", "Save it as UTF-8.")
     if role == "record":
-        record = records.read(name, prose.to_markdown(text, extension))
+        record = records.read(name, text, extension)
         if not record:
             return ReadResult([], header)
         # All its parts share one status, so it is not cut up.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from memory_bank.markdown import front_matter, vocabulary
@@ -37,6 +38,7 @@ _ASIDE = re.compile(
     r"|english|translations?|languages?:|documentation:|source code:|made with|sponsored"
     r"|we(?:'re| are) (?:excited|happy|pleased|hiring|looking))\b"
     r"|\b(?:this (?:readme|document|file|page)|other languages|table of contents"
+    r"|this (?:section|folder|directory)|more (?:information|details)"
     r"|(?:this|the) (?:\S+ )?branch|give (?:us|it) a star|our sponsors|stand with)\b",
     re.IGNORECASE,
 )
@@ -47,7 +49,7 @@ _DEFINITION = re.compile(
 )
 # "Flask serves your pages", but not "Flask requires Python".
 _ACTION = re.compile(
-    r"(?P<subject>\S+) "
+    r"(?P<subject>This (?:repo|repository|project)|\S+) "
     r"(?!(?:i|ha|wa|doe|require|need|use|run|work|support|depend|follow)s )[a-z]+s "
 )
 # A heading that is used for its large type: "A till for small tea shops".
@@ -59,6 +61,7 @@ _UNFINISHED = re.compile(
     r"|(?:following|these|two|three|four|several)(?: \S+){0,3})\W*$",
     re.IGNORECASE,
 )
+_TEMPLATE = "(?:template|boilerplate|starter|skeleton)"
 _THIS_PROJECT = re.compile(r"this(?: \w+)?")
 _UNSPACED = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af]")
 _SENTENCE_END = re.compile(r"(?<!\b[a-zA-Z])(?<!\bvs)[.!?](?= |$)|[。！？]")
@@ -108,20 +111,39 @@ def _list_paragraphs(found: list[Prose], project_name: str) -> Iterator[_Paragra
         if block.level and not (is_introduction and section <= 1 and _MOTTO.match(block.text)):
             title = vocabulary.plain(block.text)
             section += 1
+            is_generated |= boilerplate.is_in(block.text)
             # A lesser heading below the table of contents is the first chapter's.
             is_title = section == 1 and (block.level == 1 or not block.is_below_list)
             if is_title and not _OTHER_SUBJECT.search(title):
                 names.add(_squeeze(re.split(r"[:(|]| [-–—] ", block.text)[0]))
+                is_introduction = _heads_opening(block, found, project_name)
             elif not (title and _PASSING_HEADING.fullmatch(title)):
                 subject = _squeeze(title.removeprefix("about "))
                 is_introduction = bool(_ABOUT_HEADING.fullmatch(title)) or subject in names
-        elif boilerplate.is_in(block.text):
+        elif boilerplate.is_in(block.text) or _describes_its_template(block.text, names):
             # The rest is the generator's too, unless it names the project.
             is_generated = True
         elif text := _select_statement(block):
             is_definition = _defines(text, names, is_introduction and not is_generated)
-            if is_definition or (is_introduction and not is_generated):
+            # What follows an example is likely to be about the example.
+            is_opening = not block.is_below_code or text.startswith(("A ", "An "))
+            if is_definition or (is_introduction and is_opening and not is_generated):
                 yield _Paragraph(text, is_introduction, is_definition, section, text != block.text)
+
+
+def _heads_opening(heading: Prose, found: list[Prose], project_name: str) -> bool:
+    """Say whether the first heading is a title. Below a logo, it may be the first chapter's."""
+    title = vocabulary.plain(heading.text)
+    if _ABOUT_HEADING.fullmatch(title) or _PASSING_HEADING.fullmatch(title):
+        return True
+    has_peers = sum(0 < each.level <= heading.level for each in found) > 1
+    return heading.level == 1 or not has_peers or _squeeze(project_name) in _squeeze(title)
+
+
+def _describes_its_template(text: str, names: set[str]) -> bool:
+    """Recognise "Our backend template.", left over in a project that is not named as one."""
+    is_template = any(re.search(_TEMPLATE, name) for name in names)
+    return not is_template and bool(re.fullmatch(rf"[^.]* {_TEMPLATE}\.?", text, re.IGNORECASE))
 
 
 def _select_statement(block: Prose) -> str:
@@ -134,13 +156,19 @@ def _select_statement(block: Prose) -> str:
     is_unfinished = block.is_above_list and text[-1:].isalpha() and _UNFINISHED.search(text)
     if is_unfinished or text.endswith((":", "：")):
         text = _drop_lead_in(text)
-    first_sentence = _SENTENCE_END.split(text)[0]
+    text = _stop_before_aside(text)
     is_long_enough = (
         sum(any(map(str.isalnum, word)) for word in text.split()) >= _FEWEST_WORDS
         or len(_UNSPACED.findall(text)) >= _FEWEST_UNSPACED_CHARACTERS
     )
-    if not is_long_enough or _ASIDE.search(first_sentence):
-        return ""
+    return text if is_long_enough else ""
+
+
+def _stop_before_aside(text: str) -> str:
+    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text)]
+    for start, end in pairwise(starts):
+        if _ASIDE.search(text[start:end].lstrip()):
+            return text[:start]
     return text
 
 
@@ -156,8 +184,10 @@ def _drop_lead_in(text: str) -> str:
 
 def _defines(text: str, names: set[str], is_introduction: bool) -> bool:
     action = _ACTION.match(text)
-    if is_introduction and action and _squeeze(action["subject"]) in names - {""}:
-        return True
+    if is_introduction and action:
+        subject = action["subject"]
+        if subject.startswith("This ") or _squeeze(subject) in names - {""}:
+            return True
     definition = _DEFINITION.match(text)
     if not definition:
         return False

@@ -6,14 +6,15 @@ from memory_bank.markdown import vocabulary
 
 _STATUS_WORDS = {
     "active": (
-        r"accepted|approved|adopted|active|decided|agreed|implemented|final(?:i[sz]ed)?|amended"
-        r"|ratified|merged|current|in effect|done|completed?|akzeptiert|angenommen"
+        r"accepted|approved|adopted|decided|agreed|(?:partially )?implemented|finali[sz]ed|amended"
+        r"|(?:active|current|final)(?! (?:draft|comment|review|discussion|proposal|status))"
+        r"|ratified|merged|in effect|done|completed?|akzeptiert|angenommen"
         r"|entschieden|acceptée?"
         r"|a(?:ceptad|probad|ceit|provad|ccettat)[oa]|принят[оа]?|已?(?:接受|采纳|通过)|承認済?み?"
-        r"|採用|승인됨?"
+        r"|採用|승인됨|승인(?! [대보거])"
     ),
     "proposed": (
-        r"proposed|proposal|draft|pending|open|wip|rfc|review|discussion|in progress|on hold"
+        r"proposed|proposals?|drafts?|pending|open|wip|rfc|review|discussion|in progress|on hold"
         r"|provisional|postponed|deferred"
         r"|vorgeschlagen|entwurf|proposée?|prop(?:uest|ost)[oa]|предложен[оа]?"
         r"|提议|草案|提案中?|제안됨?"
@@ -23,7 +24,9 @@ _STATUS_WORDS = {
         r"|abgelehnt|verworfen|rejetée?|rechazad[oa]|rejeitad[oa]|отклонен[оа]?|已?拒绝|却下"
     ),
     "deprecated": (
-        r"deprecated|obsolete|retired|reverted|reversed|outdated|archived?|inactive|veraltet"
+        r"deprecated|obsoleted?|retired|reverted|reversed|outdated|archived?|inactive|revoked"
+        r"|rescinded|overridden|rolled back|veraltet"
+        r"|no longer (?:appl\w+|holds|valid|relevant|current|active|in (?:force|effect|use))"
         r"|obsolète|obsolet[oa]|устарел[оа]?|已?(?:废弃|弃用)|廃止|非推奨|폐기"
     ),
     "superseded": (
@@ -34,34 +37,77 @@ _STATUS_WORDS = {
 _STATUS = re.compile(
     "|".join(rf"\b(?P<{status}>{words})\b" for status, words in _STATUS_WORDS.items())
 )
-# "Superseded by 7", but neither "Superseded by: none" nor "Parts are superseded by 7".
-_SUCCESSOR = re.compile(
-    r"\b(?:super[sc]ee?ded|replaced|obsoleted|deprecated) by (?!(?:n a|none|null|nothing|tbd)\b)"
+ENDED = ("rejected", "deprecated", "superseded")
+
+# What may stand before a status: a date, or words such as "This decision has been".
+_LEAD = re.compile(
+    r"(?:(?:\d\w*|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*(?= \d)|x|on(?= \d)"
+    r"|note|update|warning|important|status|this|adr|decision|record|document|is|was|has|been"
+    r"|now|since|formally|fully|under|in(?= review| discussion)) )*"
 )
-_IN_PART = re.compile(r"\b(?:part(?:s|ly|ial|ially)?|section|some|if|may|will|might|to be)\b")
+_NO_SUCCESSOR = re.compile(r"\w+ by(?: (?:n a|none|null|nothing|tbd)\b|$)")
+# The title of another record, whose words say nothing of this one.
+_LINK = re.compile(r"(?<=\w)[ :*_]{1,9}\[[^\[\]]*\]\([^()]*\)")
+_PROSPECT = re.compile(r"\b(?:if|when|until|unless|not|(?:may|might|will|can|to) be)\b")
+_PART = re.compile(r"\b(?:part(?:s|ly|ial|ially)?|sections?|some)\b")
+_PARTLY = re.compile(r"\b(?:in part|partly|partial(?:ly)?)\b")
+_NAMES_SUCCESSOR = re.compile(r"(?:super[sc]ee?ded|replaced|obsoleted)[\W_]+by", re.IGNORECASE)
+_AMENDED = re.compile(r"\b(?:amended|modified|revised|updated) by (?:adr|\d)")
 _ARROW = re.compile(r"->|=>|→")
 # A template offers at least this many statuses to choose from.
 _FEWEST_CHOICES = 3
 
 
 def read(written: str) -> str:
-    """Return the status that a value such as "Accepted on 2 May" gives, or "" for none."""
+    """Return the status that a value such as "Accepted on 2 May" gives, or "" for none.
+
+    It must come first. Further on, a word may be denied or hoped for, in any language.
+    """
     if _offers_choices(written):
         return ""
-    if names_successor(written):
-        return "superseded"
-    words = vocabulary.plain(_ARROW.split(written)[-1])
-    match = _STATUS.search(words)
-    if not match or words[: match.start()].endswith(("not ", "not yet ", "to be ")):
-        return ""
-    if match.lastgroup in ("superseded", "deprecated") and is_in_part(words):
+    latest = _ARROW.split(written)[-1]
+    if read_start(_PARTLY.sub("", vocabulary.plain(latest))) in ENDED and is_amended(latest):
         return "active"
+    status = read_start(latest)
+    if status == "active" and "superseded" in list_changes(latest):
+        return "superseded" if _NAMES_SUCCESSOR.search(latest) else ""
+    return status
+
+
+def read_start(written: str) -> str:
+    """Return the status of the whole record that a text starts with, or ""."""
+    words = _to_words(written)
+    lead = _LEAD.match(words)
+    match = lead and _STATUS.match(words, lead.end())
+    if not match or (match.lastgroup in ENDED and _PARTLY.search(words)):
+        return ""
     return match.lastgroup or ""
+
+
+def list_changes(written: str) -> set[str]:
+    """Return each ending that a text tells of. One that is of only a part is "amended"."""
+    words = _to_words(written)
+    changes = {"amended"} if _AMENDED.search(words) else set()
+    for match in _STATUS.finditer(words):
+        before = words[: match.start()]
+        if match.lastgroup in ENDED and not _PROSPECT.search(before):
+            is_in_part = _PART.search(before) or _PARTLY.search(words)
+            changes.add("amended" if is_in_part else match.lastgroup)
+    return changes
+
+
+def is_amended(written: str) -> bool:
+    """Say whether a text tells that only some of a record has been changed."""
+    return list_changes(written) == {"amended"}
+
+
+def _to_words(written: str) -> str:
+    return _NO_SUCCESSOR.sub("", vocabulary.plain(_LINK.sub(" 0", written)))
 
 
 def _offers_choices(written: str) -> bool:
     """Say whether a template's "Accepted or Rejected", or its longer list, is still there."""
-    if len({read_alone(part) for part in re.split(r"\|| or ", written)} - {""}) > 1:
+    if len({read_alone(part) for part in re.split(r"[|/,]| or ", written)} - {""}) > 1:
         return True
     named = {each.lastgroup for each in _STATUS.finditer(written.lower())}
     return bool(re.search(r"\|| / | or ", written)) and len(named) >= _FEWEST_CHOICES
@@ -77,7 +123,7 @@ def read_step(written: str) -> str:
     if not match:
         return ""
     is_bare = not re.sub(r"\bon\b|[\d ]", "", words[match.end() :])
-    return read(written) if is_bare or match.lastgroup not in ("active", "proposed") else ""
+    return read(written) if is_bare or match.lastgroup in ENDED else ""
 
 
 def read_alone(written: str) -> str:
@@ -87,14 +133,11 @@ def read_alone(written: str) -> str:
 
 
 def names_successor(written: str) -> bool:
-    """Say whether a text tells what has replaced the whole of a record."""
-    words = vocabulary.plain(written)
-    successor = _SUCCESSOR.search(words)
-    return bool(successor) and not is_in_part(words)
+    """Say whether a text starts by telling what has replaced the whole of a record."""
+    return read_start(written) in ENDED and bool(_NAMES_SUCCESSOR.search(written))
 
 
-def is_in_part(written: str) -> bool:
+def is_hedged(written: str) -> bool:
     """Say whether a remark on replacing a record is about only some of it, or only a prospect."""
     words = vocabulary.plain(written)
-    before, _, after = words.partition(" by ")
-    return bool(_IN_PART.search(before) or re.search(r"\b(?:in part|partly|partially)\b", after))
+    return bool(_PART.search(words) or _PROSPECT.search(words))
