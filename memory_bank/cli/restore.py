@@ -8,6 +8,7 @@ import click
 from memory_bank.cli import output
 from memory_bank.cli.options import Options, pass_options, shared_options
 from memory_bank.errors import BankError, clip
+from memory_bank.markdown import front_matter
 from memory_bank.memory.operations import restore as restoring
 from memory_bank.memory.recovery.losses import Loss
 from memory_bank.memory.scope import Scope
@@ -145,7 +146,11 @@ def _fold(rows: list[Reply]) -> Iterator[Reply]:
 
 
 def _describe_record(record: Record) -> Reply:
-    return _describe(record.id, record, record.reason, record.change.lost_lines)
+    lines = record.change.lost_lines
+    # A page is known by its words, and not by its front matter.
+    front = set(front_matter.read(record.before).text.splitlines())
+    words_first = sorted(lines, key=lambda line: line in front)
+    return _describe(record.id, record, record.reason, words_first)
 
 
 def _describe_loss(loss: Loss) -> Reply:

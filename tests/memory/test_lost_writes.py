@@ -316,6 +316,15 @@ def test_a_move_that_was_overwritten_does_not_undo_a_later_one(project, file, se
     assert (entry["file"], entry["section"], entry["tags"]) == (file, section, ["speed"])
 
 
+def test_a_page_in_the_trash_is_listed_by_its_words(project):
+    project.put("queue.md", "---\ntags: [jobs]\n---\n\nOne table holds the jobs.\n")
+    project.run("delete", "queue.md")
+
+    (row,) = json.loads(project.run("restore", "--json").stdout)["trash"]
+
+    assert row["text"].startswith("One table holds the jobs.")
+
+
 def test_a_lost_value_does_not_rival_the_one_that_its_key_has_now(project):
     lost = project.save("convention", "Indent with tabs", key="indent")
     git(project.root, "clean", "-xdf")
