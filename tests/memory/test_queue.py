@@ -181,6 +181,16 @@ def test_keys_of_twins_reach_their_own_lines(project):
     assert answers.find_entry(project.scope, second.key).status == "todo"
 
 
+def test_deleting_copies_in_turn_spares_their_twin_under_a_repeated_heading(project):
+    test, later = "- [ ] Test\n", "- [ ] Lex\n\n## Tasks\n\n- [ ] Test\n- [ ] Parse\n"
+    project.put("progress.md", f"## Tasks\n\n{test * 3}{later}")
+
+    for copy in [item for item in listed(project) if item.line in (4, 5)]:
+        settle(project, [copy], "delete")
+
+    assert project.text("progress.md") == f"## Tasks\n\n{test}{later}"
+
+
 def test_deleting_a_copy_twice_leaves_the_original(project):
     project.put("decisionLog.md", "## Decisions\n\n- Use Redis\n- Use Redis\n")
     copies = listed(project)

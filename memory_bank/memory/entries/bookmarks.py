@@ -7,6 +7,7 @@ So it changes when a twin, a sub-task or the heading above is changed, though th
 from collections import defaultdict
 from collections.abc import Collection
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from memory_bank.markdown.entry import Entry, digest
@@ -24,6 +25,8 @@ class Bookmark(NamedTuple):
     # How many entries above it start in the same way, and how many do under its heading.
     position: int
     twins: int
+    # The start of the first entry below it that is no twin.
+    neighbour: str
     id: str
 
     def __str__(self) -> str:
@@ -32,8 +35,8 @@ class Bookmark(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "Bookmark":
         """Read what `str` gave, or raise a ValueError."""
-        start, place, position, twins, id = text.split(".", 4)
-        return cls(start, place, int(position), int(twins), id)
+        start, place, position, twins, neighbour, id = text.split(".", 5)
+        return cls(start, place, int(position), int(twins), neighbour, id)
 
 
 class Bookmarks:
@@ -46,7 +49,8 @@ class Bookmarks:
         """Return a bookmark for an entry."""
         start, place = _hash_start(entry), _hash_place(entry)
         position = self._by_start[start][entry]
-        return Bookmark(start, place, position, len(self._list_twins(start, place)), entry.id)
+        twins = len(self._list_twins(start, place))
+        return Bookmark(start, place, position, twins, self._neighbours[entry], entry.id)
 
     def follow(self, bookmark: Bookmark, taken: Collection[Entry] = ()) -> Entry | None:
         """Return the entry, or None if it is gone or has been reworded by hand.
@@ -69,11 +73,13 @@ class Bookmarks:
         # Under another heading the same words are another entry, unless the heading was changed.
         if not in_place and bookmark.place not in self._places:
             in_place = [entry for entry in hand_written if positions[entry] == bookmark.position]
-        return min(
-            in_place,
-            key=lambda entry: abs(positions[entry] - bookmark.position),
-            default=None,
-        )
+
+        # When a twin above it has gone, its position is that of the next twin, wherever that is.
+        def measure_distance(entry: Entry) -> tuple[bool, int]:
+            is_elsewhere = self._neighbours[entry] != bookmark.neighbour
+            return is_elsewhere, abs(positions[entry] - bookmark.position)
+
+        return min(in_place, key=measure_distance, default=None)
 
     def is_last_twin(self, bookmark: Bookmark, entry: Entry, taken: Collection[Entry]) -> bool:
         """Say whether a bookmark has led to an entry of another id that has no equal left."""
@@ -89,10 +95,23 @@ class Bookmarks:
         return set(map(_hash_place, self._catalog))
 
     @cached_property
+    def _starts(self) -> dict[Entry, str]:
+        return {entry: _hash_start(entry) for entry in self._catalog}
+
+    @cached_property
+    def _neighbours(self) -> dict[Entry, str]:
+        neighbours: dict[Entry, str] = {}
+        below = ""
+        for start, twins in groupby(reversed(self._starts), self._starts.__getitem__):
+            neighbours |= dict.fromkeys(twins, below)
+            below = start
+        return neighbours
+
+    @cached_property
     def _by_start(self) -> dict[str, dict[Entry, int]]:
         table: dict[str, dict[Entry, int]] = defaultdict(dict)
-        for entry in self._catalog:
-            alike = table[_hash_start(entry)]
+        for entry, start in self._starts.items():
+            alike = table[start]
             alike[entry] = len(alike)
         return table
 
