@@ -7,8 +7,10 @@ the names of its cells from a table. `lift` writes all that into the entry, and 
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
+from typing import NamedTuple
 
 from memory_bank.markdown import (
     blocks,
@@ -44,21 +46,48 @@ class Lifted:
     texts: list[list[str]]
 
 
+class _Cut(NamedTuple):
+    """A run of lines, and those that take its place."""
+
+    start: int
+    end: int
+    kept: list[str]
+
+
 def remove(document: Document, entry: Entry) -> Document:
     """Delete an entry, and no other.
 
     Tasks that are nested in it move up a level, and a heading that others stand under is kept.
     """
-    piece = edit.get_editable_piece(document, entry)
-    end = end_with_nested(document, piece)
-    kept = _promote_nested(document, piece, end) or _find_shared_heading(document, piece)
-    changed = _cut(document, piece, end, kept)
-    other_ids = edit.written_ids(document)
-    if entry.has_written_id and not piece.is_inner:
-        other_ids.remove(entry.id)
-    if edit.written_ids(changed) != other_ids:
-        raise edit.refusal(entry, "cannot go without changing the entries around it")
+    changed, _ = remove_apart(document, [entry])
     return changed
+
+
+def remove_apart(document: Document, entries: Sequence[Entry]) -> tuple[Document, list[Entry]]:
+    """Do `remove` for several entries, with one parse. Return the rest, and the entries that wait.
+
+    An entry waits for another call if it touches one that goes, since that changes how to cut it.
+    """
+    cuts: list[_Cut] = []
+    waiting = []
+    other_ids = edit.written_ids(document)
+    for entry in sorted(entries, key=document.entries.__getitem__):
+        piece = edit.get_editable_piece(document, entry)
+        end = end_with_nested(document, piece)
+        kept = _promote_nested(document, piece, end) or _find_shared_heading(document, piece)
+        cut = _plan_cut(document, piece, end, kept)
+        if cuts and cut.start <= cuts[-1].end:
+            waiting.append(entry)
+            continue
+        cuts.append(cut)
+        if entry.has_written_id and not piece.is_inner:
+            other_ids.remove(entry.id)
+    changed = document.with_spans(cuts)
+    if edit.written_ids(changed) == other_ids:
+        return changed, waiting
+    if len(entries) > 1:
+        return remove(document, entries[0]), list(entries[1:])
+    raise edit.refusal(entries[0], "cannot go without changing the entries around it")
 
 
 def lift(document: Document, entry: Entry) -> tuple[Document, Lifted]:
@@ -79,7 +108,8 @@ def lift(document: Document, entry: Entry) -> tuple[Document, Lifted]:
     else:
         item = forms.render_as_item(entry, [old[0].lstrip(), *old[1:]], Revision())
         texts = [old, item] if first_block.level else [item]
-    return _cut(document, piece, end, _find_shared_heading(document, piece)), Lifted(entry, texts)
+    cut = _plan_cut(document, piece, end, _find_shared_heading(document, piece))
+    return document.with_lines(*cut), Lifted(entry, texts)
 
 
 def put_down(
@@ -260,15 +290,15 @@ def _find_shared_heading(document: Document, piece: Piece) -> list[str]:
     return []
 
 
-def _cut(document: Document, piece: Piece, end: int, kept: list[str]) -> Document:
-    """Put `kept` in the place of the lines from a piece's start down to `end`.
+def _plan_cut(document: Document, piece: Piece, end: int, kept: list[str]) -> _Cut:
+    """Say how to put `kept` in the place of the lines from a piece's start down to `end`.
 
     One blank line is left where there would be two, so that removing an entry undoes adding it.
     """
     start = piece.line
     kept = list(dropwhile(lambda line: not line.strip(), kept))
     if kept:
-        return document.with_lines(start, end, kept)
+        return _Cut(start, end, kept)
 
     # Each holds one line, or none at the start or the end of the file.
     above = document.lines_at(start - 1, start)
@@ -284,4 +314,4 @@ def _cut(document: Document, piece: Piece, end: int, kept: list[str]) -> Documen
             end += 1
         elif above:
             start -= 1
-    return document.with_lines(start, end, kept)
+    return _Cut(start, end, kept)

@@ -232,3 +232,34 @@ def test_undoing_the_first_write_of_a_session_keeps_its_later_handoff(notes):
 
     assert notes.text("activeContext.md") == CONTEXT
     assert session.get(notes.scope, started).handoff.summary == "Linked it"
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_deleting_many_at_once_leaves_what_one_at_a_time_would(project, gap):
+    text = "## Tasks\n\n" + gap.join(f"- [ ] Step {name}\n" for name in "ABCDEFGH")
+    doomed = tuple(f"Step {name}" for name in "ABCEGH")
+    project.put("progress.md", text)
+
+    done = act(project, doomed, "delete")
+
+    assert project.text("progress.md") == f"## Tasks\n\n- [ ] Step D\n{gap}- [ ] Step F\n"
+    tend.undo(project.scope, done.undo_id)
+    assert project.text("progress.md") == text
+
+
+def test_links_between_entries_that_are_deleted_together_are_not_reported(project):
+    first = project.save("decision", "Use Redis")
+    second = project.save("decision", "Keep it in memory", links=[f"about:{first}"])
+    third = project.save("question", "Which port?", links=[f"about:{first}"])
+
+    done = tend.act(project.scope, [first, second], "delete")
+
+    assert done.remarks == [f"Links to them from {third} now lead nowhere."]
+
+
+def test_tags_that_come_to_the_same_change_nothing(project):
+    id = project.save("decision", "Use Redis", tags=["jobs", "queue"])
+
+    done = tend.edit(project.scope, id, tags=["queue", "jobs"])
+
+    assert (done.message, done.undo_id) == ('"Use Redis" is unchanged.', "")

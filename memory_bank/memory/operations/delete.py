@@ -6,7 +6,7 @@ from memory_bank.errors import clip
 from memory_bank.markdown import edit, move
 from memory_bank.markdown.entry import SUPERSEDES, Entry
 from memory_bank.memory import inputs, lookup
-from memory_bank.memory.entries import settling
+from memory_bank.memory.entries import settling, tending
 from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.memory.entries.graph import Graph
 from memory_bank.memory.scope import Scope, operation
@@ -54,6 +54,25 @@ def remove(draft: Draft, catalog: Catalog, entry: Entry) -> Deleted:
     return _delete_entry(draft, catalog, entry)
 
 
+def remove_all(draft: Draft, entries: list[Entry]) -> list[str]:
+    """Take several entries or files out of a draft, and return the remarks on them all."""
+    catalog = Catalog(draft.documents())
+    files = {entry.file: entry for entry in entries if catalog.is_whole_file(entry)}
+    parts = [entry for entry in entries if entry.file not in files]
+    tending.adopt(draft, parts)  # Or deleting one could shift the id of the next.
+    settling.prepare(draft, tending.reread(draft, parts))
+    for name in dict.fromkeys(entry.file for entry in parts):
+        waiting = [entry for entry in parts if entry.file == name]
+        # One may have gone with the task that it is a part of.
+        while waiting := tending.reread(draft, waiting):
+            old = draft.open(name)
+            new, waiting = move.remove_apart(old, [old.written(it.id) or it for it in waiting])
+            draft.put(edit.with_next_revision(old, new), f"{DELETED} {len(entries)} entries")
+    for file in files.values():
+        _delete_file(draft, catalog, file)
+    return _write_remarks(catalog, entries)
+
+
 def _delete_entry(draft: Draft, catalog: Catalog, entry: Entry) -> Deleted:
     settling.prepare(draft, [entry])
     old = draft.open(entry.file)
@@ -63,30 +82,36 @@ def _delete_entry(draft: Draft, catalog: Catalog, entry: Entry) -> Deleted:
         edit.with_next_revision(old, move.remove(old, entry)), f'{DELETED} "{short_label(entry)}"'
     )
     summary = f'Deleted "{short_label(entry)}" from {clip(entry.file)}.'
-    return Deleted(entry.id, entry.file, summary, _write_remarks(catalog, entry, []))
+    return Deleted(entry.id, entry.file, summary, _write_remarks(catalog, [entry]))
 
 
 def _delete_file(draft: Draft, catalog: Catalog, file: Entry) -> Deleted:
     draft.remove(file.file, f"{DELETED} the file")
-    entries = catalog.documents[file.file].entries
-    inside = [entry for entry in entries if entry != file and not entry.is_search_only]
+    inside = _list_inside(catalog, file)
     summary = f"Deleted {clip(file.file)}"
     if inside:
         noun = "entry" if len(inside) == 1 else "entries"
         summary += f", with the {len(inside)} {noun} in it"
-    return Deleted(file.id, file.file, f"{summary}.", _write_remarks(catalog, file, inside))
+    return Deleted(file.id, file.file, f"{summary}.", _write_remarks(catalog, [file]))
 
 
-def _write_remarks(before: Catalog, deleted: Entry, inside: list[Entry]) -> list[str]:
+def _list_inside(catalog: Catalog, file: Entry) -> list[Entry]:
+    entries = catalog.documents[file.file].entries if catalog.is_whole_file(file) else ()
+    return [entry for entry in entries if entry != file and not entry.is_search_only]
+
+
+def _write_remarks(before: Catalog, deleted: list[Entry]) -> list[str]:
     graph = Graph(before)
-    gone = [deleted, *inside]
+    gone = [*deleted, *(inner for entry in deleted for inner in _list_inside(before, entry))]
+    it, them = ("it", "it") if len(deleted) == 1 else ("they", "them")
     source_ids = {backlink.source.id for entry in gone for backlink in graph.incoming(entry)}
     source_ids -= {entry.id for entry in gone}
     remarks = []
     if source_ids:
         listed = clip(", ".join(sorted(source_ids)), _LONGEST_ID_LIST)
-        remarks.append(f"Links to it from {listed} now lead nowhere.")
-    if superseded := [link.target for link in deleted.links if link.relation == SUPERSEDES]:
+        remarks.append(f"Links to {them} from {listed} now lead nowhere.")
+    links = [link for entry in deleted for link in entry.links]
+    if superseded := [link.target for link in links if link.relation == SUPERSEDES]:
         listed = clip(", ".join(superseded))
-        remarks.append(f"What it superseded ({listed}) stays so until it is set active.")
+        remarks.append(f"What {it} superseded ({listed}) stays so until it is set active.")
     return remarks

@@ -49,10 +49,18 @@ def list_statuses(entry: Entry | StoredEntry) -> list[str]:
 
 
 @operation
-def act(scope: Scope, ids: str | Sequence[str], action: str, expected_version: str = "") -> Done:
+def act(
+    scope: Scope,
+    ids: str | Sequence[str],
+    action: str,
+    expected_version: str = "",
+    *,
+    only_ids: bool = False,
+) -> Done:
     """Pin, unpin, archive, unarchive, delete or confirm some entries, or give them a status.
 
-    "file#section" names the entries of that section. "done" and "dropped" suit any kind.
+    "file#section" names the entries of that section. "done" and "dropped" suit any kind. With
+    `only_ids`, an id that has gone cannot be taken for a title or a file.
     """
     inputs.check_text(inputs.NAME, action=action, expected_version=expected_version)
     action = action.strip().lower()
@@ -66,6 +74,8 @@ def act(scope: Scope, ids: str | Sequence[str], action: str, expected_version: s
         raise BankError("invalid_argument", "No entry was named.")
 
     def find(catalog: Catalog) -> list[Entry]:
+        if only_ids:
+            check_still_there(catalog, references)
         found = [entry for name in references for entry in _find(scope, catalog, name)]
         entries = list(dict.fromkeys(found))
         if expected_version and len(entries) > 1:
@@ -130,9 +140,11 @@ def edit(
         message = "The text is empty, so nothing was changed. To remove the entry, delete it."
         raise BankError("invalid_argument", message)
     entry = find_one(scope, id)
+    tags = None if tags is None else inputs.parse_tags(tags)
+    if tags is not None and set(tags) == set(_list_own_tags(scope, entry)):
+        tags = None
     if content is None and title is None and tags is None and not status:
         return Done(f"{name_one(entry)} is unchanged.", ids=[entry.id])
-    tags = None if tags is None else inputs.parse_tags(tags)
     new_status = status and tending.choose_status(entry, statuses.find_meaning(status) or status)
     if status and content is None and title is None and tags is None:
         return act(scope, [entry.id], new_status, expected_version)
@@ -142,8 +154,7 @@ def edit(
         content=content or "",
         title=title or "",
         clear=["title"] if title is not None and not title.strip() else [],
-        # A form gives back the tags of the text and the file too, which need no second copy.
-        tags=None if tags is None or set(tags) == set(entry.tags) else tags,
+        tags=tags,
         status=new_status,
         expected_version=expected_version,
     )
@@ -187,17 +198,21 @@ def find_unedited(scope: Scope, entry: Entry) -> Entry:
     raise BankError("conflict", f"{name_one(entry)} {change}")
 
 
+def check_still_there(catalog: Catalog, ids: Iterable[str]) -> None:
+    """Raise a conflict unless each is the id of an entry."""
+    if not all(map(catalog.with_id, ids)):
+        raise BankError("conflict", "That entry has been changed or removed meanwhile.")
+
+
 def change_tags(scope: Scope, entry: Entry, add: Iterable[str], remove: Iterable[str]) -> list[str]:
     """Return the tags for `edit` that add some to an entry's, and remove others."""
-    catalog = scope.catalog()
-    own = tuple(filter(None, entry.field("tags").split(",")))
-    if catalog.is_whole_file(entry):
-        own = catalog.documents[entry.file].file.tags
+    own = _list_own_tags(scope, entry)
     unwanted = inputs.parse_tags(remove)
     if fixed := [tag for tag in unwanted if tag in entry.tags and tag not in own]:
         message = f"The tag {quoted(fixed)} is in its text or its file's front matter. Edit that."
         raise BankError("invalid_argument", message)
-    return [tag for tag in (*own, *inputs.parse_tags(add)) if tag not in unwanted]
+    new = [tag for tag in inputs.parse_tags(add) if tag not in entry.tags]
+    return [tag for tag in (*own, *new) if tag not in unwanted]
 
 
 @operation
@@ -215,6 +230,14 @@ def undo(scope: Scope, undo_id: str) -> Done:
 def name_one(entry: HasText) -> str:
     """Return an entry's first words in quotes, to stand inside a sentence."""
     return f'"{short_label(entry).removesuffix(".")}"'
+
+
+def _list_own_tags(scope: Scope, entry: Entry) -> tuple[str, ...]:
+    """Return an entry's tags, less those that it has from its text or its file."""
+    catalog = scope.catalog()
+    if catalog.is_whole_file(entry):
+        return catalog.documents[entry.file].file.tags
+    return tuple(filter(None, entry.field("tags").split(",")))
 
 
 def _find(scope: Scope, catalog: Catalog, reference: str) -> list[Entry]:
@@ -250,17 +273,11 @@ def _make_ambiguity_error(document: Document, sections: Sequence[Section]) -> Ba
 
 
 def _delete(draft: Draft, entries: list[Entry]) -> Done:
+    message = _say_changed(entries, "delete")
     if len(entries) > 1:
-        tending.adopt(draft, entries)  # Or deleting one could shift the id of the next.
-    deleted = []
-    for entry in entries:
-        # It may have gone with its file, or with the task that it is a part of.
-        for current in tending.reread(draft, [entry]):
-            deleted.append(delete.remove(draft, Catalog(draft.documents()), current))
-    remarks = [remark for each in deleted for remark in each.remarks]
-    is_one_file = len(entries) == 1 and not draft.exists(entries[0].file)
-    message = deleted[0].summary if is_one_file else _say_changed(entries, "delete")
-    return Done(message, remarks=remarks)
+        return Done(message, remarks=delete.remove_all(draft, entries))
+    deleted = delete.remove(draft, Catalog(draft.documents()), entries[0])
+    return Done(message if draft.exists(deleted.file) else deleted.summary, remarks=deleted.remarks)
 
 
 def _name(entries: Sequence[Entry]) -> str:
