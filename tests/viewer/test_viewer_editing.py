@@ -317,3 +317,89 @@ def test_a_card_goes_back_if_the_server_is_down(bank, viewer):
     card = viewer.column("To do").locator("li", has_text="zebra")
     expect(card.get_by_label("Status")).to_have_value("todo")
     expect(viewer.page.get_by_role("alert")).to_contain_text("Run memory-bank ui")
+
+
+def test_an_outdated_task_is_brought_back_by_choosing_its_status(project, viewer):
+    project.put("progress.md", "## Next Steps\n\n- [ ] Weigh\n\n## Next Steps\n\n- [ ] Pour\n")
+    viewer.open("tasks")
+    status = viewer.column("Set aside").get_by_label("Status")
+    expect(status).to_have_value("outdated")
+
+    status.select_option("todo")
+
+    expect(viewer.notice).to_contain_text('Marked "Weigh" todo.')
+    expect(viewer.column("To do")).to_contain_text("Weigh")
+
+
+def hold_requests(viewer):
+    """Keep each write back until the function that this returns is called."""
+    viewer.page.evaluate(
+        """() => {
+          const [send, released] = [fetch, new Promise(resolve => (window.release = resolve))];
+          window.fetch = async (address, options) => {
+            if (/rewrite|save/.test(address)) await released;
+            return send(address, options);
+          };
+        }"""
+    )
+    return lambda: viewer.page.evaluate("release()")
+
+
+def test_a_slow_save_takes_no_more_typing_and_closes_no_other_editor(project, viewer):
+    project.put("systemPatterns.md", PATTERNS)
+    viewer.open("files")
+    release = hold_requests(viewer)
+    text = viewer.page.get_by_label("Text")
+    viewer.button("Edit Sound").click()
+    text.fill("## Sound\n\n- Mix on two buses.")
+
+    viewer.button("Save").click()
+    expect(text).not_to_be_editable()
+    viewer.button("Edit Night").click()
+    text.fill("### Night\n\nUse two moons.")
+    release()
+
+    expect(viewer.main.get_by_role("listitem").first).to_contain_text("two buses")
+    expect(viewer.button("Edit Sound")).to_have_text("Edit")
+    expect(text).to_have_value("### Night\n\nUse two moons.")
+
+
+def test_a_new_entry_takes_no_more_typing_while_it_is_saved(bank, viewer):
+    viewer.open("brief?new=note")
+    release = hold_requests(viewer)
+    viewer.dialog.get_by_label("Text").fill("Steep for three minutes")
+
+    viewer.button("Save").click()
+
+    expect(viewer.dialog.get_by_label("Text")).not_to_be_editable()
+    release()
+    expect(viewer.dialog).to_have_count(0)
+
+
+def test_a_draft_never_moves_to_an_identical_section(project, viewer):
+    section = "## Mix\n\nOne bus.\n\n"
+    project.put("notes.md", f"{section}## Light\n\nBaked.\n\n{section}")
+    viewer.open("files")
+    viewer.button("Edit Mix").first.click()
+    viewer.page.get_by_label("Text").fill("## Mix\n\nMine.")
+
+    project.put("notes.md", project.text("notes.md").replace("One bus", "Theirs", 1))
+
+    expect(viewer.main.locator(".clash")).to_contain_text("Mine.")
+    expect(viewer.button("Save")).to_have_count(0)
+
+
+def test_an_editor_keeps_to_its_file_and_shows_its_draft_when_that_goes(project, viewer):
+    project.put("systemPatterns.md", PATTERNS)
+    viewer.open("files")
+    viewer.button("Edit Sound").click()
+    text = viewer.page.get_by_label("Text")
+    text.fill("Mine")
+    text.dispatch_event("keydown", {"key": "Escape", "isComposing": True})
+
+    project.put("activeContext.md", PATTERNS)
+    expect(viewer.main.get_by_role("link", name="activeContext.md")).to_be_visible()
+    expect(text).to_have_value("Mine")
+    (project.folder / "systemPatterns.md").unlink()
+
+    expect(viewer.main.locator(".clash")).to_contain_text("Mine")

@@ -192,3 +192,29 @@ def test_an_answer_that_fails_is_taken_back(neglected, viewer):
 
     expect(viewer.notice).to_contain_text("Not saved.")
     expect(viewer.main).to_contain_text("5 left")
+
+
+def test_twins_keep_their_rows_when_one_is_answered(project, viewer):
+    def line(name):
+        return f"- [ ] [2020-01-05 09:00:00] - Feed the {name}\n"
+
+    project.put("progress.md", f"## Tasks\n\n{line('ant') * 3}{line('bee')}")
+    viewer.open("review")
+    expect(viewer.rows).to_have_count(4)
+    old_link = viewer.rows.nth(1).get_by_role("link", name="Open").get_attribute("href")
+
+    viewer.page.keyboard.press("d")
+
+    expect(viewer.main.locator(f'a[href="{old_link}"]')).to_have_count(0)
+    expect(viewer.rows).to_contain_text(["ant", "ant", "ant", "bee"])
+    expect(viewer.rows.nth(1)).to_have_class(re.compile("cursor"))
+
+
+def test_a_rows_undo_says_how_far_it_reaches(neglected, viewer):
+    viewer.open("review")
+    expect(viewer.rows).to_have_count(5)
+
+    viewer.page.keyboard.press("Shift+D")
+
+    viewer.rows.first.get_by_role("button", name="Undo all 5").click()
+    expect(viewer.notice).to_contain_text("Undone: Marked 5 entries done.")

@@ -11,6 +11,7 @@ from support import parse
 from memory_bank.memory.entries.catalog import Catalog
 from memory_bank.memory.operations import sections
 from memory_bank.server import http
+from memory_bank.server.viewer.cards import close_markup
 from memory_bank.server.viewer.render import Setting, render
 
 PIECES = [
@@ -106,6 +107,39 @@ def test_a_file_that_is_all_in_a_fence_still_has_sections(project, site):
     assert shown["marked"] == [5, 6]
     assert shown["sections"][-1]["text"] == "## Tea\n\nGreen.\n```\n"
     assert "<pre" not in shown["sections"][-1]["html"]
+
+
+def test_conflict_markers_are_shown_as_they_are_written(project, site):
+    project.put("notes.md", "<<<<<<< HEAD\r\nGreen.\r\n=======\r\nBlack.\r\n>>>>>>> theirs\r\n")
+
+    (section,) = post(site(), "file", name="notes.md").json()["sections"]
+
+    assert "=======" in section["html"] and f"{'&gt;' * 7} theirs" in section["html"]
+
+
+def test_bold_text_that_is_cut_short_shows_no_asterisks(project, site):
+    project.put("progress.md", f"## Done\n\n- [x] [2026-01-05] **{'Brewed the tea. ' * 60}Ok**\n")
+
+    brief = post(site(), "brief").json()["html"]
+
+    assert "Brewed" in brief and "…" in brief and "**" not in brief
+
+
+@pytest.mark.parametrize("text", ["Pass `**options` on…", "Lint src/**/*.py and…"])
+def test_asterisks_that_are_not_bold_survive_a_cut(text):
+    assert close_markup(text) == text
+
+
+def test_a_form_neither_copies_a_files_tags_nor_pretends_to_remove_them(project, site):
+    project.put("progress.md", "---\ntags: [tea]\n---\n\n- [ ] Brew\n")
+    server = site()
+
+    def edit(tags):
+        return post(server, "edit", id=project.id_of("Brew"), version="", tags=tags).json()
+
+    assert "front matter" in edit("")["message"]
+    assert edit("tea, hot")["undo_id"]
+    assert project.text("progress.md").endswith(" tags:hot -->\n")
 
 
 def test_editing_a_section_keeps_its_hidden_characters_and_ids(project, site):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memory_bank.errors import BankError
 from memory_bank.markdown import document, extract, hidden, lines
@@ -24,6 +24,7 @@ class Span:
     """A heading with its own text, less its sub-sections, or the text above the first heading."""
 
     # Its headings, with a hash of its text if they repeat. Changes elsewhere leave it as it is.
+    # It ends as "1/2" does if two spans are identical, so that neither takes over the other's.
     key: str
     title: str
     # Counted from 1. `end` is the line after its last.
@@ -45,13 +46,16 @@ def list_spans(file: Document) -> list[Span]:
     starts = _find_starts(file)
     ends = [*list(starts)[1:], file.line_numbers[-1]]
     path_counts = Counter(section.path for section in starts.values())
-    seen = Counter[str]()
     spans = []
     for (start, section), end in zip(starts.items(), ends, strict=True):
         text = lines.to_lf(file.text[file.offset_of(start) : file.offset_of(end)])
         key = section.path if path_counts[section.path] == 1 else f"{section.path} {digest(text)}"
-        seen[key] += 1
-        spans.append(Span(f"{key} {seen[key]}", section.title, start + 1, end + 1, text))
+        spans.append(Span(key, section.title, start + 1, end + 1, text))
+    totals = Counter(span.key for span in spans)
+    seen = Counter[str]()
+    for index, span in enumerate(spans):
+        seen[span.key] += 1
+        spans[index] = replace(span, key=f"{span.key} {seen[span.key]}/{totals[span.key]}")
     return spans
 
 

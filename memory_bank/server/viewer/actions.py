@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from memory_bank.errors import BankError
+from memory_bank.memory import inputs
 from memory_bank.memory.operations import answers, save, sections, tend
 from memory_bank.memory.operations.tend import Done
 from memory_bank.memory.scope import Scope
@@ -46,8 +47,13 @@ def edit_entry(
     tags: str | None = None,
 ) -> Reply:
     """Change what is given of an entry's text, title and tags."""
-    _check_still_there(scope, [id])
-    done = tend.edit(scope, id, content=content, title=title, tags=tags, expected_version=version)
+    tend.check_still_there(scope.catalog(), [id])
+    own = None
+    if tags is not None:
+        # The form shows the tags of the text and the file too.
+        entry, wanted = tend.find_one(scope, id), inputs.parse_tags(tags)
+        own = tend.change_tags(scope, entry, wanted, sorted(set(entry.tags) - set(wanted)))
+    done = tend.edit(scope, id, content=content, title=title, tags=own, expected_version=version)
     return asdict(done)
 
 
@@ -56,14 +62,12 @@ def change_entries(scope: Scope, ids: list[str], action: str, version: str = "")
     # A server may offer this and not that.
     if action.strip().lower() == "delete":
         raise BankError("invalid_argument", "Deleting is a job of its own.")
-    _check_still_there(scope, ids)
-    return asdict(tend.act(scope, ids, action, expected_version=version))
+    return asdict(tend.act(scope, ids, action, version, only_ids=True))
 
 
 def delete_entries(scope: Scope, ids: list[str], version: str = "") -> Reply:
     """Move some entries to the trash."""
-    _check_still_there(scope, ids)
-    return asdict(tend.act(scope, ids, "delete", expected_version=version))
+    return asdict(tend.act(scope, ids, "delete", version, only_ids=True))
 
 
 def rewrite_section(scope: Scope, file: str, key: str, old_text: str, content: str) -> Reply:
@@ -81,10 +85,3 @@ def settle_items(scope: Scope, keys: list[str], action: str, content: str = "") 
 def undo(scope: Scope, undo_id: str) -> Reply:
     """Take back what one of the others did."""
     return asdict(tend.undo(scope, undo_id))
-
-
-def _check_still_there(scope: Scope, ids: list[str]) -> None:
-    """Refuse what is no entry's id, which the library might take for a title or a whole file."""
-    catalog = scope.catalog()
-    if not all(map(catalog.with_id, ids)):
-        raise BankError("conflict", "That entry has been changed or removed meanwhile.")

@@ -5,6 +5,7 @@ import re
 from memory_bank.memory.operations import context
 from memory_bank.memory.scope import Scope
 from memory_bank.server.viewer import addresses
+from memory_bank.server.viewer.cards import close_markup
 from memory_bank.server.viewer.render import Setting, render
 from memory_bank.tools.replies import Reply
 
@@ -20,6 +21,7 @@ def show_brief(scope: Scope, task: str = "") -> Reply:
     body, _, left_out = brief.partition(_LEFT_OUT)
     if links := [_link_pointer(match, task) for match in _POINTER.finditer(left_out)]:
         body += _LEFT_OUT + "".join(links)
+    body = "\n".join(close_markup(line) if "…" in line else line for line in body.split("\n"))
     catalog = scope.catalog()
     return {
         "html": render(body, Setting(catalog, is_ours=True)),

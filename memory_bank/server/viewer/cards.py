@@ -1,6 +1,8 @@
 """Describe an entry as the page shows it, in a list or by itself."""
 
+import re
 from bisect import bisect_left
+from functools import cache
 from html import escape
 from operator import attrgetter
 
@@ -24,6 +26,8 @@ CARD_CHARACTERS = 400
 _LABEL_CHARACTERS = 80
 # How many entries above a sub-task its parent is looked for.
 _MOST_SIBLINGS = 200
+# The asterisks in `**options` and in src/**/*.py are no mark of bold.
+_CODE_OR_BOLD = re.compile(r"`[^`]*`?|(?<!/)\*\*(?!/)")
 
 
 class Cards:
@@ -32,7 +36,7 @@ class Cards:
     def __init__(self, scope: Scope) -> None:
         self.catalog = scope.catalog()
         self.zone = scope.zone()
-        self._authors = Authors(scope.bank.folder)
+        self._author_of_line = cache(Authors(scope.bank.folder).of_line)
 
     def of_entry(self, entry: Entry, length: int = CARD_CHARACTERS) -> Reply:
         """Describe one of the catalog's entries, with at most `length` characters of its text."""
@@ -43,7 +47,7 @@ class Cards:
         """Describe an entry or a passage that an operation returned, with a part of its text."""
         entry = self.find(stored)
         if excerpt != stored.content:
-            excerpt = _close_markup(excerpt)
+            excerpt = close_markup(excerpt)
         return {
             "id": stored.id,
             "kind": stored.kind,
@@ -83,7 +87,7 @@ class Cards:
         if agent not in ("", DEFAULT_AGENT):
             return agent
         document = self.catalog.documents[entry.file]
-        return self._authors.of_line(document.find_line(entry)) or agent
+        return self._author_of_line(document.find_line(entry)) or agent
 
     def _render(self, text: str, entry: Entry | None) -> str:
         if not entry:
@@ -106,7 +110,7 @@ class Cards:
             return {"id": parent.id, "label": make_label(parent)}
         # A row's label is its table's header, and a page's is its front matter.
         if entry.label and "|" not in entry.label and "\n" not in entry.label:
-            return {"label": strip_markup(entry.label)}
+            return {"label": strip_markup(close_markup(entry.label))}
         return None
 
     def _find_outer_item(self, entry: Entry) -> Entry | None:
@@ -141,14 +145,17 @@ def _measure_indent(document: Document, piece: Piece) -> int:
     return len(text) - len(text.lstrip(" "))
 
 
-def _close_markup(excerpt: str) -> str:
+def close_markup(excerpt: str) -> str:
     """Drop a mark of bold or of code whose partner was cut off, which would show as it is."""
     if "```" in excerpt:
         return excerpt
-    for mark in ("**", "`"):
-        if excerpt.count(mark) % 2:
-            before, _, after = excerpt.rpartition(mark)
-            excerpt = before + after
+    marks = list(_CODE_OR_BOLD.finditer(excerpt))
+    bold = [mark for mark in marks if mark[0] == "**"]
+    if len(bold) % 2:
+        excerpt = excerpt[: bold[-1].start()] + excerpt[bold[-1].end() :]
+    if excerpt.count("`") % 2:
+        before, _, after = excerpt.rpartition("`")
+        excerpt = before + after
     return excerpt
 
 

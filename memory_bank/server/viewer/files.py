@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 
 from memory_bank.errors import BankError
-from memory_bank.markdown import lines, outline
+from memory_bank.markdown import lines, outline, quoted_markers
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.outline import Heading, Section
 from memory_bank.memory.operations import sections
@@ -125,8 +125,12 @@ def _describe_span(span: Span, readable: Document, setting: Setting) -> Reply:
 
 def _to_markdown(span: Span, readable: Document) -> str:
     """Return a span's text as it should be rendered, with every line where it was."""
-    text = readable.text[readable.offset_of(span.line - 1) : readable.offset_of(span.end - 1)]
-    front = readable.front.text
+    start, end = readable.offset_of(span.line - 1), readable.offset_of(span.end - 1)
+    text = lines.to_lf(readable.text[start:end])
+    if readable.has_conflict_markers:
+        # Or they would turn into a heading and seven quotations.
+        text = quoted_markers.escape(text)
+    front = lines.to_lf(readable.front.text)
     if span.line > 1 or not front:
         return text
     yaml = "".join(lines.split(front)[1:-1])

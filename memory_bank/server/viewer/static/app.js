@@ -9,7 +9,7 @@ import { DraftsDialog } from "./dialogs/drafts.js";
 import { EntryDialog } from "./dialogs/entry.js";
 import { NewEntryDialog } from "./dialogs/new_entry.js";
 import { readDrafts } from "./drafts.js";
-import { Message, Select, capitalize, html, isNoShortcut } from "./parts.js";
+import { Message, Select, capitalize, html, isEscape, isNoShortcut } from "./parts.js";
 import { NOTHING_OPEN, addressOf, addressWith, amend, followAddress, visit } from "./place.js";
 import { ask, checkForChanges, watchBank } from "./server.js";
 import { can, drawWith, state, update } from "./store.js";
@@ -146,7 +146,7 @@ function Trouble() {
 }
 
 function onKeyDown(event) {
-  if (event.key === "Escape" && state.place.edit && !event.defaultPrevented) amend({ edit: "" });
+  if (isEscape(event) && state.place.edit && !event.defaultPrevented) amend({ edit: "" });
   if (!state.bank || isNoShortcut(event) || event.repeat || event.target.closest("form")) return;
   const isInDialog = event.target.closest("dialog");
   if (event.key === "u") {

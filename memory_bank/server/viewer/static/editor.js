@@ -1,9 +1,9 @@
 // The form in which an entry, a section or a candidate is corrected.
 
 import { dropDraft, keepDraft } from "./drafts.js";
-import { html } from "./parts.js";
+import { html, isEscape } from "./parts.js";
 import { state } from "./store.js";
-import { useLayoutEffect, useRef } from "./vendor/preact-hooks.js";
+import { useLayoutEffect, useRef, useState } from "./vendor/preact-hooks.js";
 
 const changedFields = (values, base) =>
   Object.keys(values).filter(name => values[name] !== base[name]);
@@ -22,6 +22,23 @@ export function TextArea({ line, ...attributes }) {
   return html`<textarea ref=${field} rows="5" ...${attributes} />`;
 }
 
+// Saves a form with `send`, which returns whether that worked. Meanwhile its fields should be
+// read-only, since what is typed then would go with the draft.
+export function useSaving(draftKey, send, close) {
+  const [isSaving, setIsSaving] = useState(false);
+  async function save() {
+    const address = location.hash;
+    setIsSaving(true);
+    const isSaved = await send();
+    setIsSaving(false);
+    if (!isSaved) return;
+    dropDraft(draftKey);
+    // The person may have opened something else by now.
+    if (location.hash === address) close();
+  }
+  return [isSaving, save];
+}
+
 // `current` is what the bank has now: a `content`, and perhaps a `title` and `tags`. `onSave` gets
 // the fields that the person has changed, and returns whether they were saved.
 export function Editor(props) {
@@ -33,6 +50,7 @@ export function Editor(props) {
   const changes = Object.fromEntries(typed.map(name => [name, draft.values[name]]));
   const values = { ...current, ...changes };
   const clashes = typed.filter(name => ![base[name], values[name]].includes(current[name]));
+  const [isSaving, save] = useSaving(draftKey, () => onSave(changes), onClose);
 
   function type({ target }) {
     const newValues = { ...values, [target.name]: target.value };
@@ -45,34 +63,25 @@ export function Editor(props) {
     dropDraft(draftKey);
     onClose();
   }
-  async function save() {
-    if (await onSave(changes)) discard();
-  }
   function submit(event) {
     event.preventDefault();
     if (clashes.length === 0) save();
   }
   function onKeyDown(event) {
     if (isSubmitKey(event)) submit(event);
-    if (event.key !== "Escape") return;
+    if (!isEscape(event)) return;
     // Or the dialog around it would close too.
     event.preventDefault();
     onClose();
   }
 
+  const bind = name => ({ name, value: values[name], readOnly: isSaving, onInput: type });
   const field = (name, text) =>
-    name in current &&
-    html`<label>${text} <input name=${name} value=${values[name]} onInput=${type} /></label>`;
+    name in current && html`<label>${text} <input ...${bind(name)} /></label>`;
   return html`
     <form class="editor" onSubmit=${submit} onKeyDown=${onKeyDown}>
       ${field("title", "Title")}
-      <${TextArea}
-        name="content"
-        aria-label="Text"
-        line=${line}
-        value=${values.content}
-        onInput=${type}
-      />
+      <${TextArea} aria-label="Text" line=${line} ...${bind("content")} />
       ${field("tags", "Tags")}
       ${
         clashes.length > 0 &&

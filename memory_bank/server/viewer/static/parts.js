@@ -29,6 +29,9 @@ export const isNoShortcut = event =>
   Boolean(state.place.edit) ||
   Boolean(event.target.closest("input:not([type=checkbox]), textarea, select:not(.status)"));
 
+// While Chinese or Japanese is being composed, Esc only gives up that word.
+export const isEscape = event => event.key === "Escape" && !event.isComposing;
+
 export const Prose = ({ markup, ...attributes }) =>
   html`<div class="prose" ...${attributes} dangerouslySetInnerHTML=${{ __html: markup }} />`;
 
@@ -70,7 +73,9 @@ export const Select = ({ choices, ...attributes }) => html`
 `;
 
 // Arrow keys change a closed list at every step, so that choice counts only on Enter or on leaving.
-export function StatusSelect({ status, statuses, onChoose }) {
+export function StatusSelect({ entry, statuses, onChoose }) {
+  // Choosing the status that an outdated entry has is how to bring it back.
+  const status = entry.outdated ? "outdated" : entry.status;
   const [stepping, setStepping] = useState(null);
   const choose = chosen => {
     setStepping(null);

@@ -108,7 +108,10 @@ function Controls({ entry }) {
       }),
     );
   };
-  const remove = async () => (await perform("delete", { ids, version })) && closeDialog();
+  async function remove() {
+    const address = location.hash;
+    if ((await perform("delete", { ids, version })) && location.hash === address) closeDialog();
+  }
   const isArchived = status === "archived";
   return html`
     ${
@@ -125,7 +128,7 @@ function Controls({ entry }) {
       ${button(isArchived ? "Restore" : "Archive", () =>
         change(isArchived ? "unarchive" : "archive"),
       )}
-      ${statuses && html`<${StatusSelect} ...${{ status, statuses }} onChoose=${change} />`}
+      ${statuses && html`<${StatusSelect} ...${{ entry, statuses }} onChoose=${change} />`}
       ${can("delete") && html`<button class="danger" onClick=${remove}>Delete</button>`}
     </div>
   `;

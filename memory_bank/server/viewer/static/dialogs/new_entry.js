@@ -4,7 +4,7 @@ import { perform } from "../actions.js";
 import { Text, Where } from "../cards.js";
 import { Dialog } from "../dialog.js";
 import { dropDraft, keepDraft } from "../drafts.js";
-import { TextArea, isSubmitKey } from "../editor.js";
+import { TextArea, isSubmitKey, useSaving } from "../editor.js";
 import { Select, html } from "../parts.js";
 import { closeDialog } from "../place.js";
 import { useData } from "../server.js";
@@ -38,12 +38,17 @@ export function NewEntryDialog() {
     dropDraft(draftKey);
     closeDialog();
   }
-  async function submit(event) {
-    event.preventDefault();
+  function send() {
     // Only what is shown may be superseded.
     const isShown = id => !similar || similar.cards.some(entry => entry.id === id);
     const supersedes = values.supersedes.filter(isShown);
-    if (await perform("save", { ...values, supersedes })) discard();
+    return perform("save", { ...values, supersedes });
+  }
+  const [isSaving, save] = useSaving(draftKey, send, closeDialog);
+  const bind = name => ({ name, value: values[name], readOnly: isSaving, onInput: type });
+  function submit(event) {
+    event.preventDefault();
+    save();
   }
   function toggle(id, isChosen) {
     const others = values.supersedes.filter(other => other !== id);
@@ -63,13 +68,8 @@ export function NewEntryDialog() {
           Kind
           <${Select} name="kind" choices=${kinds} value=${values.kind} onChange=${type} />
         </label>
-        <label>
-          Text <${TextArea} name="content" required value=${values.content} onInput=${type} />
-        </label>
-        <label>
-          Tags
-          <input name="tags" placeholder="auth, billing" value=${values.tags} onInput=${type} />
-        </label>
+        <label>Text <${TextArea} required ...${bind("content")} /></label>
+        <label>Tags <input placeholder="auth, billing" ...${bind("tags")} /></label>
         <label class="choice" hidden=${!state.bank.has_private}>
           <input
             type="checkbox"

@@ -14,10 +14,13 @@ const MOST_HEADINGS = 500;
 const hasMark = (file, section) =>
   Boolean(file.marked) && section.line <= file.marked[0] && file.marked[0] < section.end;
 const draftKeyOfSection = (file, key) => `section ${file} ${key}`;
+const rankAmongTwins = key => key.split(" ").at(-1);
 
 export function Files() {
   const { files } = state.bank;
   const name = state.place.file || files.find(name => /^activeContext/i.test(name)) || files[0];
+  // Or a new file could take its place, under an open editor.
+  useLayoutEffect(() => void (name && !state.place.file && amend({ file: name })));
   return name ? html`<${OpenFile} name=${name} />` : html`<${EmptyBank} />`;
 }
 
@@ -42,7 +45,10 @@ function OpenFile({ name }) {
           `,
         )}
       </nav>
-      <div>${file ? html`<${Page} file=${file} />` : html`<${Unloaded} error=${error} />`}</div>
+      <div>
+        ${file ? html`<${Page} file=${file} />` : html`<${Unloaded} error=${error} />`}
+        ${error && html`<${LostDraft} draftKey=${draftKeyOfSection(name, state.place.edit)} />`}
+      </div>
     </div>
   `;
 }
@@ -71,8 +77,9 @@ function Page({ file }) {
   const draftKey = draftKeyOfSection(file.name, edit);
   const isGone = edit && !file.sections.some(section => section.key === edit);
   // A section gets another key when its heading begins or ceases to be repeated.
-  const renamed =
-    isGone && file.sections.find(({ text }) => text === state.drafts[draftKey]?.base.content);
+  const isSame = ({ key, text }) =>
+    text === state.drafts[draftKey]?.base.content && rankAmongTwins(key) === rankAmongTwins(edit);
+  const renamed = isGone && file.sections.find(isSame);
   useLayoutEffect(() => {
     if (!renamed) return;
     amend({ edit: renamed.key });

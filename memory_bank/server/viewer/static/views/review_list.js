@@ -6,24 +6,35 @@ import { useView } from "../server.js";
 import { useRef, useState } from "../vendor/preact-hooks.js";
 import { CONTROLS } from "./review_row.js";
 
-// Gives each item a name that stays the same from one load to the next, as its key may not.
+// Says what each item is listed as, which lasts longer than its key.
 function nameItems(items) {
   const seen = new Map();
   return items.map(item => {
     const name = item.id || `${item.file} ${item.reason}`;
     seen.set(name, (seen.get(name) ?? 0) + 1);
-    return { ...item, name: `${name} ${seen.get(name)}` };
+    return { ...item, listedAs: `${name} ${seen.get(name)}` };
   });
 }
 
-// Rows keep their order, and new ones go to the end.
+const startOf = item => `${item.file} ${item.section} ${item.content.split("\n", 1)}`;
+
+// Rows keep their order and their names, and new ones go to the end.
 function merge(rows, items, answers) {
-  const fresh = new Map(nameItems(items).map(item => [item.name, item]));
-  const kept = rows
-    .filter(row => fresh.has(row.name) || row.name in answers)
-    .map(row => fresh.get(row.name) ?? { ...row, isListed: false });
-  const known = new Set(kept.map(row => row.name));
-  return [...kept, ...[...fresh.values()].filter(item => !known.has(item.name))];
+  const fresh = new Map(nameItems(items).map(item => [item.listedAs, item]));
+  const known = new Set(rows.map(row => row.listedAs));
+  const arrivals = [...fresh.values()].filter(item => !known.has(item.listedAs));
+  // A hand-written entry gets another id when its twin or its sub-task is answered.
+  function takeSuccessor(row) {
+    if (answers[row.name] && !answers[row.name].action.isTakenBack) return null;
+    const index = arrivals.findIndex(item => startOf(item) === startOf(row));
+    return index >= 0 ? arrivals.splice(index, 1)[0] : null;
+  }
+  const kept = rows.flatMap(row => {
+    const item = fresh.get(row.listedAs) ?? takeSuccessor(row);
+    if (item) return { ...item, name: row.name };
+    return row.name in answers ? { ...row, isListed: false } : [];
+  });
+  return [...kept, ...arrivals.map(item => ({ ...item, name: item.listedAs }))];
 }
 
 export function useReviewList(limit) {
@@ -47,7 +58,8 @@ export function useReviewList(limit) {
   function answer(rows, choice, content = "") {
     const keys = rows.map(row => row.key);
     const { action, reply } = begin("settle", { keys, action: choice, content });
-    const given = rows.map(row => [row.name, { outcome: CONTROLS[choice].outcome, action }]);
+    const answer = { outcome: CONTROLS[choice].outcome, action, reach: rows.length };
+    const given = rows.map(row => [row.name, answer]);
     setAnswers(answers => ({ ...answers, ...Object.fromEntries(given) }));
     return reply;
   }

@@ -91,7 +91,8 @@ export function Row({ row, isCursor, isSelected, onPoint, onSelect, onAct, onSav
 }
 
 function Answer({ answer }) {
-  const button = html`<button class="small" onClick=${() => undo(answer.action)}>Undo</button>`;
+  const label = answer.reach > 1 ? `Undo all ${answer.reach}` : "Undo";
+  const button = html`<button class="small" onClick=${() => undo(answer.action)}>${label}</button>`;
   return html`
     <div class="actions">
       <strong class="outcome">${answer.outcome}</strong>

@@ -44,7 +44,7 @@ export function Tasks() {
   const moving = data.columns
     .flatMap(column => column.cards)
     .filter(isMoving)
-    .map(card => ({ ...card, status: moves[card.id].status }));
+    .map(card => ({ ...card, status: moves[card.id].status, outdated: false }));
 
   return html`
     <div class="board">
@@ -97,7 +97,7 @@ function Column({ column, cards, hidden, limit, move, choose }) {
               ${
                 can("change") &&
                 html`<${StatusSelect}
-                status=${card.status}
+                entry=${card}
                 statuses=${Object.keys(COLUMNS)}
                 onChoose=${status => choose(card.id, status)}
               />`
