@@ -257,7 +257,7 @@ def test_a_refused_entry_says_why_and_keeps_its_text(bank, viewer):
     viewer.dialog.get_by_label("Text").fill(secret)
     viewer.button("Save").click()
 
-    expect(viewer.notice).to_contain_text("Not saved.")
+    expect(viewer.notice).to_contain_text("Not saved")
     expect(viewer.dialog.get_by_label("Text")).to_have_value(secret)
     assert tree(bank.root) == before
 
@@ -313,7 +313,7 @@ def test_a_card_goes_back_if_the_server_is_down(bank, viewer):
 
     viewer.main.locator("li", has_text="zebra").get_by_label("Status").select_option("done")
 
-    expect(viewer.notice).to_contain_text("Not saved. Memory Bank does not answer.")
+    expect(viewer.notice).to_contain_text("as far as this page can tell. Memory Bank does not")
     card = viewer.column("To do").locator("li", has_text="zebra")
     expect(card.get_by_label("Status")).to_have_value("todo")
     expect(viewer.page.get_by_role("alert")).to_contain_text("Run memory-bank ui")

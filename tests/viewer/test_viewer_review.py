@@ -190,7 +190,7 @@ def test_an_answer_that_fails_is_taken_back(neglected, viewer):
 
     viewer.page.keyboard.press("d")
 
-    expect(viewer.notice).to_contain_text("Not saved.")
+    expect(viewer.notice).to_contain_text("Not saved")
     expect(viewer.main).to_contain_text("5 left")
 
 

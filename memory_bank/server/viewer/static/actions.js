@@ -28,8 +28,10 @@ async function send(job, given) {
   try {
     return await ask(job, given);
   } catch (error) {
-    const failure = job === "undo" ? "Not undone." : "Not saved.";
-    update({ notice: { text: `${failure} ${error.message}`, isProblem: true } });
+    const failure = job === "undo" ? "Not undone" : "Not saved";
+    // The server may have done it, and only its reply was lost.
+    const doubt = state.connection === "down" ? ", as far as this page can tell" : "";
+    update({ notice: { text: `${failure}${doubt}. ${error.message}`, isProblem: true } });
     return null;
   }
 }
