@@ -214,6 +214,16 @@ def test_fixing_a_duplicate_archives_nothing(project):
     assert listed(project) == []
 
 
+def test_a_duplicate_is_not_offered_a_fix_that_damage_would_stop(project):
+    conflict = "<<<<<<< HEAD\n- A\n=======\n- B\n>>>>>>> x\n"
+    project.put("decisionLog.md", f"## Decisions\n\n- Use Redis\n- Use Redis\n\n{conflict}")
+
+    (item,) = (item for item in listed(project) if item.reason == "duplicate")
+
+    assert "fix" not in item.actions
+    assert "once the damage in decisionLog.md is mended" in item.remedy
+
+
 def test_a_long_file_can_be_fixed_only_if_some_of_it_can_be_archived(project):
     for name, box in (("done.md", "[x] 2020-01-01:"), ("kept.md", "")):
         project.put(name, "".join(f"- {box} {n} {name} {'word ' * 400}\n" for n in range(150)))

@@ -13,13 +13,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from math import ceil
 
-from memory_bank.markdown import compare, move, outline, repeats
+from memory_bank.markdown import compare, move, outline, repeats, split
 from memory_bank.markdown.document import Document
 from memory_bank.markdown.entry import TASK_KINDS, Entry
 from memory_bank.memory.entries.catalog import Catalog, short_label
 from memory_bank.memory.upkeep.findings import CheckedBank, Finding
 from memory_bank.storage.privacy import Privacy
 
+_FOLD = "`memory-bank doctor --fix` folds them into one."
 # The likeness, from 0 to 1, at which two entries are near duplicates.
 _NEAR = 0.85
 # A shorter entry is never a near duplicate.
@@ -37,8 +38,12 @@ _NUMBER_OR_LETTER = re.compile(r"\d+|\b[A-Z]\b")
 
 def check_duplicates(bank: CheckedBank) -> Iterator[Finding]:
     """Report each entry that `doctor --fix` would fold into another."""
-    remedy = "`memory-bank doctor --fix` folds them into one."
-    for first, *copies in find_exact_duplicates(bank.catalog, bank.privacy):
+    groups = find_exact_duplicates(bank.catalog, bank.privacy)
+    damaged = find_damaged_files(bank.catalog, groups)
+    for first, *copies in groups:
+        remedy = _FOLD
+        if in_the_way := damaged.intersection(entry.file for entry in [first, *copies]):
+            remedy = f"They can be folded into one once the damage in {min(in_the_way)} is mended."
         for entry in copies:
             problem = f'"{short_label(entry)}" repeats {bank.format_place(first)}.'
             yield bank.make_finding(entry, "duplicate", problem, remedy)
@@ -47,7 +52,7 @@ def check_duplicates(bank: CheckedBank) -> Iterator[Finding]:
         copies += repeats.find_identical_copies(document)
     for entry in copies:
         problem = f'"{short_label(entry)}" stands twice, with one id.'
-        yield bank.make_finding(entry, "duplicate", problem, remedy)
+        yield bank.make_finding(entry, "duplicate", problem, _FOLD)
 
 
 def check_near_duplicates(bank: CheckedBank) -> Iterator[Finding]:
@@ -87,6 +92,12 @@ def find_exact_duplicates(catalog: Catalog, privacy: Privacy) -> list[list[Entry
             removable = [entry for entry in group if _is_removable(catalog, entry)]
             duplicates += [part for part in _split_by_audience(removable, privacy) if len(part) > 1]
     return duplicates
+
+
+def find_damaged_files(catalog: Catalog, groups: Iterable[list[Entry]]) -> set[str]:
+    """Return the groups' files that cannot be changed safely. No group in one of them is folded."""
+    files = {entry.file for group in groups for entry in group}
+    return {name for name in files if not split.is_sound(catalog.documents[name])}
 
 
 def _split_by_audience(entries: list[Entry], privacy: Privacy) -> list[list[Entry]]:

@@ -107,9 +107,8 @@ def _remove_duplicates(draft: Draft, survivor_ids: set[str]) -> list[Entry]:
 def _find_foldable_groups(catalog: Catalog, privacy: Privacy) -> list[list[Entry]]:
     """Return the groups of duplicates whose files can all be changed safely."""
     groups = duplicates.find_exact_duplicates(catalog, privacy)
-    files = {entry.file for group in groups for entry in group}
-    sound = {name for name in files if split.is_sound(catalog.documents[name])}
-    return [group for group in groups if all(entry.file in sound for entry in group)]
+    damaged = duplicates.find_damaged_files(catalog, groups)
+    return [group for group in groups if damaged.isdisjoint(entry.file for entry in group)]
 
 
 def _choose_survivor(graph: Graph, group: list[Entry]) -> Entry:
