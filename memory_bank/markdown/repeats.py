@@ -76,8 +76,9 @@ class Repeat:
 def find_repeats(documents: Mapping[str, Document]) -> list[Repeat]:
     """Return each entry of each id that several have. A merge in progress is left as it is."""
     ids = [entry.id for document in documents.values() for entry in document.entries]
+    taken = set(ids)
     # This runs after every write, and a set is much quicker than a count.
-    if len(set(ids)) == len(ids):
+    if len(taken) == len(ids):
         return []
     repeated = {entry_id for entry_id, count in Counter(ids).items() if count > 1}
     groups: dict[str, list[Entry]] = defaultdict(list)
@@ -92,7 +93,7 @@ def find_repeats(documents: Mapping[str, Document]) -> list[Repeat]:
         repeat
         for entry_id, group in groups.items()
         if entry_id not in unmerged
-        for repeat in _sort_out(documents, group)
+        for repeat in _sort_out(documents, group, taken)
     ]
 
 
@@ -124,8 +125,13 @@ def find_identical_copies(document: Document) -> list[Entry]:
     return [entry for entry, count in seen.items() for _ in range(count - 1)]
 
 
-def _sort_out(documents: Mapping[str, Document], group: list[Entry]) -> Iterator[Repeat]:
-    """Split the entries of one id into sets of copies. The likeliest original keeps the id."""
+def _sort_out(
+    documents: Mapping[str, Document], group: list[Entry], taken: set[str]
+) -> Iterator[Repeat]:
+    """Split the entries of one id into sets of copies. The likeliest original keeps the id.
+
+    The others get ids that are not in `taken`, which holds all of the bank's, and are added to it.
+    """
     copy_sets: list[list[Entry]] = []
     for entry in sorted(group, key=lambda entry: _rank_as_original(documents[entry.file], entry)):
         for copies in copy_sets:
@@ -137,7 +143,6 @@ def _sort_out(documents: Mapping[str, Document], group: list[Entry]) -> Iterator
 
     original, *others = (_combine(documents, copies) for copies in copy_sets)
     yield original
-    taken = {original.entry.id}
     for other in others:
         entry = _with_own_id(other.entry, taken)
         taken.add(entry.id)
@@ -259,6 +264,7 @@ def _with_own_id(entry: Entry, taken: set[str]) -> Entry:
     if not entry.has_written_id:
         return entry._replace(id=digest(entry.id))  # As `Document.avoiding` would.
     new_id = derive_id(entry.id, compare.join_words(f"{entry.title} {entry.content}"))
+    # A stale save can bring a line back after a write has given it this very id.
     while new_id in taken:
         new_id = derive_id(new_id)
     fields = {"id": new_id}

@@ -158,6 +158,23 @@ def test_a_retyped_line_keeps_the_id_that_it_was_read_with(project, how):
     assert project.text("progress.md").endswith(task("Renew the key", entry_id=renew))
 
 
+@pytest.mark.parametrize("file", ["tasks.md", "todo.md"])
+def test_a_stale_line_is_not_read_with_the_id_that_its_later_self_has(project, file):
+    stale, other = task("Ship the cart"), task("Ship the docs", entry_id="bbbbbbbb")
+    project.put("progress.md", stale)
+    project.put("tasks.md", stale + other)
+    (given,) = {hit["id"] for hit in project.search("cart")} - {"aaaaaaaa"}
+    project.put("todo.md", "")
+    project.put(file, project.text(file) + task("Ship the cart", entry_id=given))
+
+    ids = [hit["id"] for hit in project.search("ship")]
+
+    assert len(set(ids)) == len(ids) == 4
+    project.update(given, status="done")
+    assert task("Ship the cart", "x", entry_id=given) in project.text(file)
+    assert stale in project.text("tasks.md")
+
+
 def test_a_line_that_was_copied_to_another_day_is_another_entry(project):
     again = task("Water the plants", stamp="[2099-03-09 09:00:00] - ")
     project.put("progress.md", again + task("Water the plants", "x"))
