@@ -75,6 +75,10 @@ class Soak:
             self.servers[at].close()
             self.servers[at] = Server.as_process(self.project.root)
             return None
+        if reply.get("error") == "internal":
+            # A rare fault may not come again, so keep the server's traceback.
+            self.servers[at].process.kill()
+            raise AssertionError(self.servers[at].process.stderr.read().decode())
         if reply.get("retryable"):
             self.note("busy, and repeated")
             return self.call(at, tool, **arguments)
