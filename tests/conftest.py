@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import sys
 import sysconfig
 from contextlib import ExitStack, closing
@@ -44,6 +45,11 @@ settings.register_profile(
     "long", settings.get_profile("seeded"), derandomize=False, max_examples=20_000
 )
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A run that a script starts with `&` ignores Ctrl-C, and so would each process that it tests.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
